@@ -1,0 +1,49 @@
+// How a subcommand declares itself. Only command_line.cpp sees the flag parser, whose header is slow to
+// build.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "probe/report.h"
+
+namespace coalmine {
+
+// Bad usage or input: exit code 2. Any other exception is a failure of Coalmine: exit code 4.
+using UsageError = std::invalid_argument;
+
+// Typed as 65536, 64k or 64KiB.
+struct ByteSize {
+  std::uint64_t bytes = 0;
+};
+
+// Typed as 90, 90s, 5m or 8h.
+struct Duration {
+  double seconds = 0;
+};
+
+struct Option {
+  std::string name;  // "--time", or "FILE" for a positional one
+  std::variant<bool*, unsigned*, double*, std::string*, std::vector<std::string>*, ByteSize*, Duration*>
+      value;
+  std::string help;
+  bool required = false;
+};
+
+struct Command {
+  std::string name;  // "repro", or "corpus merge"
+  std::string summary;
+  std::string examples;
+  std::vector<Option> options;  // they point into state that `run` owns
+
+  // A verifying command also takes the report flags, and its report is printed and written for it.
+  std::variant<std::function<Report()>, std::function<Verdict()>> run;
+  bool runs_user_program = false;  // then Coalmine's own messages go to standard error
+};
+
+}  // namespace coalmine
