@@ -10,3 +10,5 @@ function(coalmine_add_tests folder)
   target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main ${ARGN})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
+
+add_subdirectory(support)

@@ -1,0 +1,60 @@
+#include "cli/execution.h"
+
+#include <fmt/format.h>
+
+#include "cli/reports/text.h"
+#include "cli/system/interrupt.h"
+#include "cli/system/terminal.h"
+
+namespace coalmine {
+namespace {
+
+// Prints what went wrong, if anything did, and returns it as a check.
+std::optional<Check> failure_of(const Command& command, const std::function<void()>& work) {
+  Check failure{.name = command.name, .verdict = Verdict::failed};
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Interrupted&) {
+    failure.detail = "interrupted";
+  } catch (const UsageError& error) {
+    failure.verdict = Verdict::bad_input;
+    failure.detail = error.what();
+  } catch (const std::exception& error) {
+    failure.detail = error.what();
+  }
+  fmt::print(stderr, "coalmine: {}\n", printable(failure.detail));
+  return failure;
+}
+
+Verdict verify(const Command& command, const std::function<Report()>& run, const ReportPaths& paths) {
+  check_report_paths(paths);
+  Report report;
+  if (const auto failure = failure_of(command, [&] { report = run(); })) {
+    report.checks.push_back(*failure);
+  } else {
+    std::FILE* stream = command.runs_user_program ? stderr : stdout;
+    fmt::print(stream, "{}", report_text(report, wants_colour(stream)));
+    std::fflush(stream);
+  }
+  if (report.command.empty()) report.command = command.name;
+  if (const auto failure = failure_of(command, [&] { write_reports(report, paths); })) {
+    report.checks.push_back(*failure);
+  }
+  return report.verdict();
+}
+
+}  // namespace
+
+Verdict execute(const Command& command, const ReportPaths& paths) {
+  Verdict verdict = Verdict::failed;
+  const auto failure = failure_of(command, [&] {
+    const auto* verifying = std::get_if<std::function<Report()>>(&command.run);
+    verdict = verifying != nullptr ? verify(command, *verifying, paths)
+                                   : std::get<std::function<Verdict()>>(command.run)();
+  });
+  die_if_interrupted();
+  return failure ? failure->verdict : verdict;
+}
+
+}  // namespace coalmine

@@ -1,0 +1,95 @@
+#include "cli/quantities.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+
+namespace coalmine {
+namespace {
+
+using Units = std::map<std::string, long double>;
+
+constexpr std::array size_names{"B", "KiB", "MiB", "GiB", "TiB"};
+
+[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
+  throw std::invalid_argument(fmt::format("'{}' is not {}", text, wanted));
+}
+
+// A long double holds every 64-bit size exactly.
+long double parse_quantity(std::string_view text, const Units& units, long double limit,
+                           std::string_view wanted) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
+  std::string unit;
+  for (const unsigned char c : text.substr(digits.size())) unit += static_cast<char>(std::tolower(c));
+  unit.erase(0, unit.find_first_not_of(' '));
+
+  long double number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc() || end != digits.end() || !units.contains(unit)) refuse(text, wanted);
+  number *= units.at(unit);
+  if (number >= limit) throw std::invalid_argument(fmt::format("'{}' is too large", text));
+  return number;
+}
+
+Units size_units() {
+  Units units{{"", 1}, {"b", 1}};
+  long double factor = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    factor *= 1024;
+    for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = factor;
+  }
+  return units;
+}
+
+}  // namespace
+
+std::uint64_t parse_size(std::string_view text) {
+  return static_cast<std::uint64_t>(
+      parse_quantity(text, size_units(), 0x1p63L, "a size such as 65536, 64KiB or 1.5M"));
+}
+
+double parse_duration(std::string_view text) {
+  const Units units{{"", 1}, {"ms", 0.001L}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  // The limit, 31 years, keeps a deadline within the range of the clocks.
+  return static_cast<double>(parse_quantity(text, units, 1e9L, "a time such as 90s, 5m or 8h"));
+}
+
+template <typename Number>
+Number parse_number(std::string_view text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc::result_out_of_range) refuse(text, "in range");
+  if (error != std::errc() || end != text.end() || text.starts_with('-') || !std::isfinite(number)) {
+    refuse(text, std::is_integral_v<Number> ? "a whole number, 0 or more" : "a number, 0 or more");
+  }
+  return number;
+}
+template unsigned parse_number(std::string_view);
+template double parse_number(std::string_view);
+
+std::string size_text(std::uint64_t bytes) {
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < size_names.size(); ++unit) amount /= 1024;
+  const double precision = amount < 10 ? 100 : amount < 100 ? 10 : 1;
+  return fmt::format("{} {}", std::round(amount * precision) / precision, size_names.at(unit));
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 59.5) return fmt::format("{:.{}g}s", seconds, seconds < 10 ? 2 : 3);
+  const auto whole = std::llround(seconds);
+  const auto two_units = [](long long amount, char large, char small) {
+    return amount % 60 == 0 ? fmt::format("{}{}", amount / 60, large)
+                            : fmt::format("{}{}{:02}{}", amount / 60, large, amount % 60, small);
+  };
+  return whole < 3600 ? two_units(whole, 'm', 's') : two_units(whole / 60, 'h', 'm');
+}
+
+std::string count_text(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+}  // namespace coalmine

@@ -1,0 +1,32 @@
+#include "cli/reports/formats.h"
+
+#include "cli/system/files.h"
+#include "probe/json.h"
+
+namespace coalmine {
+namespace {
+
+std::string report_json(const Report& report) { return to_json_text(report, true) + '\n'; }
+
+constexpr std::array formats{
+    ReportFormat{"--json", "Write the report as JSON", report_json},
+};
+
+}  // namespace
+
+std::span<const ReportFormat> report_formats() { return formats; }
+
+void check_report_paths(const ReportPaths& paths) {
+  for (const auto& [flag, path] : paths) {
+    if (!path.empty()) check_writable(path);
+  }
+}
+
+void write_reports(const Report& report, const ReportPaths& paths) {
+  for (const ReportFormat& format : formats) {
+    const auto path = paths.find(format.flag);
+    if (path != paths.end() && !path->second.empty()) write_file(path->second, format.render(report));
+  }
+}
+
+}  // namespace coalmine

@@ -1,0 +1,15 @@
+// Where Coalmine's own parts are. They are found from the running executable, so an installation can be
+// moved, and the build tree has the same layout.
+#pragma once
+
+#include <filesystem>
+
+namespace coalmine {
+
+std::filesystem::path own_executable();
+
+// Takes a path under the prefix: "lib/...", "libexec/coalmine/..." or "share/coalmine/...". Throws
+// std::runtime_error if nothing is there.
+std::filesystem::path installed_part(const std::filesystem::path& relative);
+
+}  // namespace coalmine
