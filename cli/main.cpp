@@ -1,10 +1,13 @@
+#include "cli/ceiling/ceiling_command.h"
 #include "cli/command_line.h"
+#include "cli/reports/report_command.h"
 
 int main(int argc, char** argv) {
   using namespace coalmine;
   // In the order in which --help lists them.
   const std::vector<Command> commands{
-      //
+      ceiling_command(),
+      report_command(),
   };
   return run_command_line(commands, {argv + 1, argv + argc});
 }

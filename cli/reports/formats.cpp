@@ -1,5 +1,8 @@
 #include "cli/reports/formats.h"
 
+#include "cli/reports/html.h"
+#include "cli/reports/junit.h"
+#include "cli/reports/sarif.h"
 #include "cli/system/files.h"
 #include "probe/json.h"
 
@@ -10,6 +13,9 @@ std::string report_json(const Report& report) { return to_json_text(report, true
 
 constexpr std::array formats{
     ReportFormat{"--json", "Write the report as JSON", report_json},
+    ReportFormat{"--junit", "Write the report as JUnit XML", report_junit},
+    ReportFormat{"--sarif", "Write the report as SARIF 2.1.0", report_sarif},
+    ReportFormat{"--html", "Write the report as one HTML page", report_html},
 };
 
 }  // namespace

@@ -1,0 +1,25 @@
+// How large a process may be under a ceiling, and whether the ceilings mattered at all.
+#pragma once
+
+#include "cli/ceiling/trial.h"
+
+namespace coalmine {
+
+struct Allowance {
+  std::uint64_t idle = 0;
+  double tolerance = 1.3;
+  std::uint64_t noise = 0;  // a smaller excess may be code and stack that the idle run never touched
+
+  std::uint64_t at(std::uint64_t ceiling) const;
+
+  // So far past the allowance that nothing is learnt by letting the program go on.
+  std::uint64_t runaway_size(std::uint64_t ceiling) const;
+};
+
+// Whether the outcome changed, or the program grew with its ceiling.
+bool ceilings_had_effect(const Trials& trials);
+
+// Stands in for an idle size that the user did not give.
+std::uint64_t estimate_idle(const Trials& trials);
+
+}  // namespace coalmine

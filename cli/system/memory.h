@@ -1,0 +1,16 @@
+// Memory in use now, in bytes, as /proc reports it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+namespace coalmine {
+
+// Of a Child and all that it has started. Pages that they share count once for each.
+std::uint64_t resident_in_session(pid_t leader);
+
+// What the machine could give without swapping.
+std::uint64_t available_memory();
+
+}  // namespace coalmine

@@ -1,0 +1,152 @@
+#include "cli/ceiling/sweep.h"
+#include "properties/support/end_to_end.h"
+
+namespace coalmine {
+namespace {
+
+using Words = std::vector<std::string>;
+
+class Ceiling : public EndToEnd {
+ protected:
+  Verified sweep_of(Words flags, const Words& command) const {
+    flags.insert(flags.begin(), "ceiling");
+    flags.emplace_back("--");
+    flags.insert(flags.end(), command.begin(), command.end());
+    return verify(flags);
+  }
+
+  Verified sweep_of_script(const Words& flags, const std::string& script) const {
+    return sweep_of(flags, {"sh", "-c", script});
+  }
+
+  // The one finding of a run that must have exactly one.
+  static Finding only_finding(const Verified& run) {
+    EXPECT_EQ(run.code, 1) << run.errors;
+    EXPECT_EQ(run.report.findings.size(), 1) << run.errors;
+    return run.report.findings.at(0);
+  }
+
+  const std::string careful = built("tests/crashes_near_limit");
+  const std::string greedy = built("tests/ignores_limit");
+};
+
+TEST_F(Ceiling, AnHonestProgramIsCleanAndItsThresholdIsFoundToTheByte) {
+  const Verified run = sweep_of({"--from", "64k", "--to", "16M"}, {careful, "{bytes}", "0"});
+  ASSERT_EQ(run.code, 0) << run.errors;
+  ASSERT_EQ(run.report.checks.size(), 2);
+  EXPECT_EQ(run.report.checks[0].name, "ceilings 65,536 to 2,999,999");
+  EXPECT_EQ(run.report.checks[0].detail, "refused (exit 1)");
+  EXPECT_EQ(run.report.checks[1].name, "ceilings 3,000,000 to 16,777,216");
+  EXPECT_EQ(run.output, "");
+  EXPECT_TRUE(contains(run.errors, "peak resident"));
+}
+
+TEST_F(Ceiling, EveryRunIsInTheTableAndThePlot) {
+  const Report report = sweep_of({"--dense", "4"}, {careful, "{bytes}", "0"}).report;
+  std::size_t marks = 0;
+  for (const Series& series : report.plots.at(0).series) marks += series.marks ? series.points.size() : 0;
+  EXPECT_EQ(marks, report.counts.at("runs"));
+  EXPECT_EQ(report.tables.at(0).rows.size(), marks);
+}
+
+TEST_F(Ceiling, ACrashInABandOfOneByteUnderTheThresholdIsFoundAndReplays) {
+  const Finding finding = only_finding(sweep_of({}, {careful, "{bytes}", "1"}));
+  EXPECT_EQ(finding.signature, "crash:crashes_near_limit:SIGSEGV");
+  EXPECT_TRUE(contains(finding.message, "3,000,000 bytes"));
+  const Exit replay = shell(finding.reproduce);
+  EXPECT_EQ(replay.code, 1);
+  EXPECT_TRUE(contains(replay.errors, finding.signature));
+}
+
+TEST_F(Ceiling, ABandWithCleanRefusalsOnBothSidesIsFoundWithItsEdges) {
+  const Finding finding = only_finding(sweep_of({}, {careful, "{bytes}", "1000", "3000"}));
+  EXPECT_TRUE(contains(finding.message, "from 3,000,000 to 3,000,999 bytes"));
+}
+
+TEST_F(Ceiling, AProgramThatIgnoresItsLimitIsOverItsCeilingAndReplays) {
+  const Finding finding = only_finding(
+      sweep_of({"--to", "8M", "--steps", "3", "--idle", greedy + " {bytes} 0"}, {greedy, "{bytes}", "16"}));
+  EXPECT_EQ(finding.signature, "over-ceiling:ignores_limit");
+  EXPECT_TRUE(contains(shell(finding.reproduce).errors, finding.signature));
+}
+
+TEST_F(Ceiling, ALargeExcessNeedsNoIdleSize) {
+  const Finding finding = only_finding(sweep_of({"--steps", "2"}, {greedy, "{bytes}", "48"}));
+  EXPECT_EQ(finding.kind, FindingKind::over_ceiling);
+}
+
+TEST_F(Ceiling, TheToleranceDecidesWhatIsOver) {
+  const auto findings_with = [&](const std::string& tolerance) {
+    const Words flags{"--from", "16M", "--to", "16M", "--idle", greedy + " 0 0", "--tolerance", tolerance};
+    return sweep_of(flags, {greedy, "{bytes}", "24"}).report.findings.size();
+  };
+  EXPECT_EQ(findings_with("1.3"), 1);
+  EXPECT_EQ(findings_with("1.7"), 0);
+}
+
+TEST_F(Ceiling, ARunawayIsStoppedEvenBehindAShell) {
+  const Verified run = sweep_of_script({"--from", "1M", "--to", "1M"}, greedy + " {bytes} 2048; true");
+  EXPECT_EQ(only_finding(run).kind, FindingKind::over_ceiling);
+  EXPECT_EQ(run.report.counts.at("runs.stopped"), 1);
+}
+
+TEST_F(Ceiling, AHangIsAFindingAndCostsOnlyAFewTimeouts) {
+  const Verified run = sweep_of_script({"--timeout", "1s"}, "test {mib} -ge 64 || sleep 100");
+  EXPECT_EQ(only_finding(run).signature, "hang:sh");
+  EXPECT_EQ(run.report.counts.at("runs.hung"), most_killed_runs);
+}
+
+TEST_F(Ceiling, ACrashCountsWhenAShellOrASanitizerHidesItsSignal) {
+  EXPECT_EQ(only_finding(sweep_of_script({}, careful + " {bytes} 64; exit $?")).signature,
+            "crash:sh:SIGSEGV");
+  const std::string sanitized = "test {mib} -ge 4 || { echo 'SUMMARY: AddressSanitizer: SEGV' >&2; exit 1; }";
+  EXPECT_EQ(only_finding(sweep_of_script({}, sanitized)).kind, FindingKind::crash);
+}
+
+TEST_F(Ceiling, AnAbortIsACrashUnlessDeclaredARefusal) {
+  const std::string script = "test {mib} -ge 4 || kill -ABRT $$";
+  EXPECT_EQ(sweep_of_script({}, script).code, 1);
+  EXPECT_EQ(sweep_of_script({"--abort-refuses"}, script).code, 0);
+}
+
+TEST_F(Ceiling, ASweepWithNoEffectIsVacuous) {
+  for (const std::string program : {"true", "false"}) {
+    const Verified run = sweep_of({}, {program, "{bytes}"});
+    EXPECT_EQ(run.code, 3);
+    EXPECT_TRUE(contains(run.errors, "no ceiling had any effect"));
+  }
+}
+
+TEST_F(Ceiling, GrowingWithTheCeilingIsAnEffectEvenIfEveryRunIsRefused) {
+  EXPECT_EQ(sweep_of({"--from", "64k", "--to", "2800k"}, {careful, "{bytes}", "0"}).code, 0);
+}
+
+TEST_F(Ceiling, EachPlaceholderNamesTheSameCeiling) {
+  sweep_of_script({"--from", "1.5M", "--to", "3.5M"}, "echo {bytes} {kib} x={mib}m {other} >> seen");
+  EXPECT_EQ(read("seen"), "3145728 3072 x=3m {other}\n2097152 2048 x=2m {other}\n");
+}
+
+TEST_F(Ceiling, BadUsageExitsTwoAndSaysWhy) {
+  for (const auto& [line, cause] : std::map<std::string, std::string>{
+           {"-- true", "no {bytes}"},
+           {"-- no-such-program {bytes}", "cannot run no-such-program"},
+           {"--from 0 -- true {bytes}", "--from must be more than 0"},
+           {"--from 2M --to 1M -- true {bytes}", "from --from 2 MiB up to --to 1 MiB"},
+           {"--tolerance 0.5 -- true {bytes}", "--tolerance"},
+           {"--idle false -- true {bytes}", "--idle command did not complete (exit 1)"},
+           {"--idle true --idle-size 1M -- true {bytes}", "not both"}}) {
+    const Exit exit = shell("coalmine ceiling " + line);
+    EXPECT_EQ(exit.code, 2) << line;
+    EXPECT_TRUE(contains(exit.errors, cause));
+  }
+}
+
+TEST(Sweep, AnOutcomeThatVariesByChanceStopsAtTheMostRuns) {
+  unsigned runs = 0;
+  sweep({.from = 1 << 20, .to = 1 << 30, .runs = 120},
+        [&](std::uint64_t) { return Trial{++runs % 3 == 0 ? Outcome::refused : Outcome::completed}; });
+  EXPECT_EQ(runs, 120);
+}
+
+}  // namespace
+}  // namespace coalmine
