@@ -28,7 +28,7 @@ struct Duration {
 };
 
 struct Option {
-  std::string name;  // "--time", or "FILE" for a positional one
+  std::string name;  // "--time", "--out DIR" to name a text value, or "FILE" for a positional one
   std::variant<bool*, unsigned*, double*, std::string*, std::vector<std::string>*, ByteSize*, Duration*>
       value;
   std::string help;

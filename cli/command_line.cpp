@@ -24,17 +24,18 @@ bool is_positional(const Option& option) { return !option.name.starts_with('-');
 struct Declare {
   CLI::App& app;
   const Option& option;
+  std::string name = option.name.substr(0, option.name.find(' '));
 
-  CLI::Option* operator()(bool* value) const { return app.add_flag(option.name, *value, option.help); }
+  CLI::Option* operator()(bool* value) const { return app.add_flag(name, *value, option.help); }
   CLI::Option* operator()(unsigned* value) const { return number(value, "N"); }
   CLI::Option* operator()(double* value) const { return number(value, "NUMBER"); }
   CLI::Option* operator()(std::string* value) const {
-    return app.add_option(option.name, *value, option.help)->type_name("")->default_str(*value);
+    return app.add_option(name, *value, option.help)->type_name(value_name())->default_str(*value);
   }
   CLI::Option* operator()(Words* value) const {
     // A repeated flag takes one word each time, so that it does not swallow the files after it.
-    return app.add_option(option.name, *value, option.help)
-        ->type_name("")
+    return app.add_option(name, *value, option.help)
+        ->type_name(value_name())
         ->allow_extra_args(is_positional(option));
   }
   CLI::Option* operator()(ByteSize* value) const {
@@ -46,6 +47,11 @@ struct Declare {
         ->default_str(value->seconds > 0 ? duration_text(value->seconds) : "");
   }
 
+  std::string value_name() const {
+    if (name != option.name) return option.name.substr(name.size() + 1);
+    return is_positional(option) ? "" : "TEXT";
+  }
+
   template <typename Number>
   CLI::Option* number(Number* value, const char* type) const {
     return parsed(type, [value](const std::string& text) { *value = parse_number<Number>(text); })
@@ -53,14 +59,14 @@ struct Declare {
   }
 
   CLI::Option* parsed(const char* type, const std::function<void(const std::string&)>& parse) const {
-    const auto naming_the_flag = [parse, name = option.name](const std::string& text) {
+    const auto naming_the_flag = [parse, flag = name](const std::string& text) {
       try {
         parse(text);
       } catch (const UsageError& error) {
-        throw CLI::ValidationError(name, error.what());
+        throw CLI::ValidationError(flag, error.what());
       }
     };
-    return app.add_option_function<std::string>(option.name, naming_the_flag, option.help)->type_name(type);
+    return app.add_option_function<std::string>(name, naming_the_flag, option.help)->type_name(type);
   }
 };
 

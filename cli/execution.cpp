@@ -30,17 +30,16 @@ std::optional<Check> failure_of(const Command& command, const std::function<void
 Verdict verify(const Command& command, const std::function<Report()>& run, const ReportPaths& paths) {
   check_report_paths(paths);
   Report report;
-  if (const auto failure = failure_of(command, [&] { report = run(); })) {
-    report.checks.push_back(*failure);
-  } else {
-    std::FILE* stream = command.runs_user_program ? stderr : stdout;
-    fmt::print(stream, "{}", report_text(report, wants_colour(stream)));
-    std::fflush(stream);
-  }
+  const auto run_failure = failure_of(command, [&] { report = run(); });
+  if (run_failure) report.checks.push_back(*run_failure);
   if (report.command.empty()) report.command = command.name;
+
+  // The files come first, because printing to a closed pipe ends the process.
   if (const auto failure = failure_of(command, [&] { write_reports(report, paths); })) {
     report.checks.push_back(*failure);
   }
+  std::FILE* stream = command.runs_user_program ? stderr : stdout;
+  if (!run_failure) fmt::print(stream, "{}", report_text(report, wants_colour(stream)));
   return report.verdict();
 }
 

@@ -41,10 +41,8 @@ class Sweep {
   // Says whether a new run was made.
   bool attempt(std::uint64_t ceiling) {
     ceiling = std::clamp(ceiling - ceiling % plan_.unit, plan_.from, plan_.to);
-    if (trials_.contains(ceiling) || trials_.size() >= plan_.runs || killed_ >= most_killed_runs)
-      return false;
-    const Outcome outcome = (trials_[ceiling] = run_(ceiling)).outcome;
-    if (outcome == Outcome::hung || outcome == Outcome::stopped) ++killed_;
+    if (trials_.contains(ceiling) || trials_.size() >= plan_.runs || was_cut_short(trials_)) return false;
+    trials_.emplace(ceiling, run_(ceiling));
     return true;
   }
 
@@ -83,10 +81,16 @@ class Sweep {
   const SweepPlan& plan_;
   const std::function<Trial(std::uint64_t)>& run_;
   Trials trials_;
-  unsigned killed_ = 0;
 };
 
 }  // namespace
+
+bool was_cut_short(const Trials& trials) {
+  const auto killed = [](const auto& entry) {
+    return entry.second.outcome == Outcome::hung || entry.second.outcome == Outcome::stopped;
+  };
+  return std::count_if(trials.begin(), trials.end(), killed) >= most_killed_runs;
+}
 
 Trials sweep(const SweepPlan& plan, const std::function<Trial(std::uint64_t)>& run) {
   return Sweep(plan, run).run();

@@ -24,6 +24,8 @@ struct SweepPlan {
 // Each of these costs a timeout or a great deal of memory, and more of them would tell nothing new.
 constexpr unsigned most_killed_runs = 3;
 
+bool was_cut_short(const Trials& trials);
+
 Trials sweep(const SweepPlan& plan, const std::function<Trial(std::uint64_t ceiling)>& run);
 
 }  // namespace coalmine

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/ceiling/sweep.h"
 #include "cli/quantities.h"
 
 namespace coalmine {
@@ -99,6 +100,10 @@ Report sweep_report(const SweepResult& result) {
     outcomes.rows.push_back(
         {count_text(range.first), count_text(range.last), count_text(range.runs), range.outcome});
     report.checks.push_back(check_of(result, range));
+  }
+  if (was_cut_short(result.trials)) {
+    report.checks.push_back({"the rest of the sweep", Verdict::vacuous,
+                             fmt::format("left out, after {} runs had to be killed", most_killed_runs)});
   }
   report.tables = {runs_table(result), outcomes};
   return report;

@@ -67,7 +67,8 @@ Command report_command() {
                   .run = [state] { return run(*state); }};
   for (const ReportFormat& format : report_formats()) {
     const std::string flag = format.flag;
-    command.options.push_back({flag == "--html" ? "-o,--html" : flag, &state->paths[flag], format.help});
+    command.options.push_back(
+        {flag == "--html" ? "-o,--html FILE" : flag + " FILE", &state->paths[flag], format.help});
   }
   return command;
 }

@@ -21,13 +21,13 @@ bool is_written_in_place(const fs::path& path) {
   return fs::exists(status) && !fs::is_regular_file(status);
 }
 
-// Returns the folder that holds the path.
-fs::path make_folder_for(const fs::path& path) {
-  fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+// Beside the path, so that a rename can put it there. Makes the folder if it is missing.
+fs::path draft_for(const fs::path& path) {
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw std::system_error(error, "cannot " + writing(path));
-  return folder;
+  return folder / fmt::format(".coalmine-{}.partial", gettid());
 }
 
 Descriptor write_all(const fs::path& path, std::string_view contents, const std::string& action) {
@@ -60,7 +60,7 @@ void write_file(const fs::path& path, std::string_view contents) {
     write_all(path, contents, action);
     return;
   }
-  const fs::path draft = make_folder_for(path) / fmt::format(".coalmine-{}.partial", gettid());
+  const fs::path draft = draft_for(path);
   try {
     // Some file systems own up to a full disk only at the sync.
     or_throw(fdatasync(write_all(draft, contents, action).number()), action);
@@ -73,9 +73,14 @@ void write_file(const fs::path& path, std::string_view contents) {
 
 void check_writable(const fs::path& path) try {
   const std::string action = writing(path);
-  const fs::path needed = is_written_in_place(path) ? path : make_folder_for(path);
-  or_throw(access(needed.c_str(), W_OK), action);
   if (fs::is_directory(path)) throw std::invalid_argument(fmt::format("cannot {}: it is a folder", action));
+  if (is_written_in_place(path)) {
+    or_throw(access(path.c_str(), W_OK), action);
+  } else {
+    const fs::path draft = draft_for(path);
+    write_all(draft, "", action);
+    fs::remove(draft);
+  }
 } catch (const std::system_error& error) {
   throw std::invalid_argument(error.what());
 }

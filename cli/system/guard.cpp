@@ -25,6 +25,8 @@ namespace {
 }  // namespace
 
 Guard::Guard() {
+  // If SIGCHLD was left ignored, the kernel would discard every exit status.
+  std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
   or_throw(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   const Descriptor far_end(ends[0]);

@@ -94,6 +94,7 @@ TEST_F(Ceiling, AHangIsAFindingAndCostsOnlyAFewTimeouts) {
   const Verified run = sweep_of_script({"--timeout", "1s"}, "test {mib} -ge 64 || sleep 100");
   EXPECT_EQ(only_finding(run).signature, "hang:sh");
   EXPECT_EQ(run.report.counts.at("runs.hung"), most_killed_runs);
+  EXPECT_TRUE(contains(run.errors, "the rest of the sweep: left out"));
 }
 
 TEST_F(Ceiling, ACrashCountsWhenAShellOrASanitizerHidesItsSignal) {

@@ -78,9 +78,21 @@ TEST_F(ChildProcess, ItsPeakResidentSizeIsMeasured) {
   EXPECT_LE(peak >> 20, 136);
 }
 
+TEST_F(ChildProcess, AnInteractiveOneSharesOurGroupAndIsLeftCtrlC) {
+  Launch started = script("kill -INT $PPID; cut -d' ' -f5 /proc/self/stat");
+  started.interactive = true;
+  EXPECT_EQ(std::stoi(run_child(started).output), getpgrp());
+}
+
+TEST_F(ChildProcess, ItsStatusSurvivesAParentThatIgnoresSigchld) {
+  std::signal(SIGCHLD, SIG_IGN);
+  EXPECT_EQ(run_child(script("exit 7")).code, 7);
+}
+
 class Signalled : public EndToEnd, public testing::WithParamInterface<int> {};
 
 TEST_P(Signalled, CoalmineLeavesNoDescendantBehind) {
+  std::signal(SIGINT, SIG_DFL);  // a script's background job starts with it ignored
   Child command(
       launch({"ceiling", "--", "sh", "-c", "sleep 100 & echo $! > draft; mv draft pid; wait", "{mib}"}));
   ASSERT_TRUE(eventually([&] { return exists(folder / "pid"); }));
@@ -89,8 +101,7 @@ TEST_P(Signalled, CoalmineLeavesNoDescendantBehind) {
   EXPECT_TRUE(eventually([&] { return !is_running(std::stoi(read("pid"))); }));
 }
 
-// A job in the background of a script ignores SIGINT, and SIGTERM takes the same path.
-INSTANTIATE_TEST_SUITE_P(By, Signalled, testing::Values(SIGTERM, SIGKILL));
+INSTANTIATE_TEST_SUITE_P(By, Signalled, testing::Values(SIGINT, SIGTERM, SIGKILL));
 
 }  // namespace
 }  // namespace coalmine

@@ -23,7 +23,7 @@ class ReportFiles : public EndToEnd {
 
 TEST_F(ReportFiles, APathThatCannotBeWrittenStopsTheCommandBeforeItsWork) {
   write("file", "");
-  for (const std::string path : {"file/report.json", "."}) {
+  for (const std::string path : {"file/report.json", ".", "/proc/report.json"}) {
     const Exit exit = coalmine({"ceiling", "--junit", path, "--", "touch", "ran", "{mib}"});
     EXPECT_EQ(exit.code, 2);
     EXPECT_TRUE(contains(exit.errors, "cannot write " + path));
