@@ -58,10 +58,11 @@ json location_of(const Moment& moment) {
 
 // The story's last moment is where the bug shows.
 json location_of(const Finding& finding) {
-  for (auto moment = finding.moments.rbegin(); moment != finding.moments.rend(); ++moment) {
-    if (json place = location_of(*moment); !place.empty()) return place;
+  json last = location(finding.file, 0);
+  for (const Moment& moment : finding.moments) {
+    if (json place = location_of(moment); !place.empty()) last = std::move(place);
   }
-  return location(finding.file, 0);
+  return last;
 }
 
 json flow_step(const Moment& moment) {
