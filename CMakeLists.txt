@@ -3,6 +3,10 @@ project(coalmine VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds rooting bugs and dishonest memory ceilings in garbage-collected runtimes")
 
 option(COALMINE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+  set(can_check ON)
+endif()
+option(COALMINE_CHECKED "Build the checked engine and the fuzz targets (Clang 16 or newer)" ${can_check})
 option(COALMINE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -27,7 +31,14 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
+if(COALMINE_CHECKED)
+  include(cmake/checked.cmake)
+endif()
+
+add_subdirectory(engine)
 add_subdirectory(probe)
+add_subdirectory(canaries)
+add_subdirectory(fuzz)
 add_subdirectory(cli)
 
 # The target `product` builds everything above this line, and so none of the tests.

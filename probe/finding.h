@@ -49,6 +49,7 @@ struct Finding {
   std::string message;    // one sentence
   std::vector<Moment> moments;
   std::vector<std::string> notes;
+  std::string consult;    // "SITE:HIT" of the collection that matters, if one does
   std::string reproduce;  // a shell command
   std::string file;       // the scenario's path, if there is one
   std::string scenario;   // and its text

@@ -1,0 +1,36 @@
+#include "canaries/canary.h"
+
+#include "engine/vm/call.h"
+
+namespace coalmine {
+namespace {
+
+const ConsultSite canary_site{"canary"};
+
+}  // namespace
+
+Canary& Canary::make(Heap& heap, Ledger* ledger) { return heap.make<Canary>(canary_site, ledger); }
+
+Canary::Canary(Ledger* ledger) : ledger_(ledger) {
+  if (ledger_ != nullptr) ++ledger_->born;
+}
+
+Canary::~Canary() {
+  if (ledger_ != nullptr) ++ledger_->recycled;
+}
+
+void Canary::trace(Tracer& tracer) const {
+  if (ledger_ == nullptr || !tracer.is_marking()) return;
+  ledger_->in_flight |= tracer.rank != RootRank::lasting;
+  ledger_->frame_only |= tracer.rank == RootRank::frame;
+}
+
+void add_canary_function(FunctionTable& table) {
+  table.begin_group("heap");
+  table.add("canary() -> canary", "A cell that records its own recycling.", [](Call& call) {
+    return Value(Canary::make(call.heap, dynamic_cast<Ledger*>(call.heap.seam())));
+  });
+  table.begin_group("embedder");
+}
+
+}  // namespace coalmine

@@ -1,0 +1,14 @@
+# The flags of the checked build. Whatever links `coalmine_checked` is compiled with them.
+set(COALMINE_SANITIZER_FLAGS
+    -fsanitize=address,undefined -fno-sanitize=vptr,function,alignment,object-size -fno-sanitize-recover=all
+    -fsanitize-address-use-after-return=never
+    CACHE STRING "The sanitizers of the checked build")
+# Comparisons are not traced: the mutator works on the tree, and could not use them.
+set(COALMINE_GUIDANCE_FLAGS -fsanitize-coverage=inline-8bit-counters,pc-table
+    CACHE STRING "The instrumentation that guides libFuzzer")
+
+add_library(coalmine_checked INTERFACE)
+target_compile_definitions(coalmine_checked INTERFACE COALMINE_CHECKED)
+target_compile_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS} -O1 -g -fno-omit-frame-pointer
+                       -fno-optimize-sibling-calls -UNDEBUG)
+target_link_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS})

@@ -1,0 +1,23 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+
+function(add_engine name)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/coalmine>)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_link_libraries(${name} PRIVATE fmt::fmt Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+endfunction()
+
+add_engine(coalmine_engine)
+add_library(coalmine::engine ALIAS coalmine_engine)
+
+if(COALMINE_CHECKED)
+  add_engine(coalmine_engine_checked)
+  target_link_libraries(coalmine_engine_checked PUBLIC coalmine_checked)
+
+  # The fuzzer learns nothing from the inner loops of the collector or of a library, and they are hot.
+  set(unguided ${sources})
+  list(FILTER unguided INCLUDE REGEX "/(guard|space|page_pool|tracer|json_syntax|printer)\\.cpp$")
+  list(REMOVE_ITEM sources ${unguided})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_GUIDANCE>")
+  set_target_properties(coalmine_engine_checked PROPERTIES COALMINE_GUIDANCE "${COALMINE_GUIDANCE_FLAGS}")
+endif()

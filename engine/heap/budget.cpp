@@ -1,0 +1,168 @@
+#include "engine/heap/budget.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/heap/heap.h"
+#include "engine/heap/roots.h"
+
+namespace coalmine {
+namespace {
+
+const ConsultSite checkpoint_site{"checkpoint"};
+const RootSites<1> charge_roots{"charge", {"protected"}};
+
+std::size_t pressure_reserve(std::size_t ceiling) {
+  const std::size_t reserve = std::clamp<std::size_t>(ceiling / 8, 16 << 10, 16 << 20);
+  return reserve >= ceiling ? ceiling / 2 : reserve;
+}
+
+}  // namespace
+
+Budget::Budget(Heap& heap, std::size_t ceiling, bool automatic)
+    : heap_(heap), ceiling_(ceiling), automatic_(automatic) {
+  update_limits();
+}
+
+std::size_t Budget::allowance() const {
+  return std::max(std::clamp<std::size_t>(ceiling_ / 4, 4 << 10, 1 << 20), survivors_ / 2);
+}
+
+std::size_t Budget::pressure_trigger() const {
+  const std::size_t reserve_start = ceiling_ - pressure_reserve(ceiling_);
+  if (survivors_ < reserve_start || planted(Fault::every_checkpoint_collects)) return reserve_start;
+  return survivors_ + (ceiling_ - survivors_) / 2;
+}
+
+void Budget::update_limits() {
+  const bool armed = heap_.seam() != nullptr;
+  fast_limit_ = armed ? 0 : 1 + (automatic_ ? std::min(ceiling_, survivors_ + allowance()) : ceiling_);
+  checkpoint_limit_ = armed || checkpoint_requested_ ? 0 : 1 + (automatic_ ? pressure_trigger() : ceiling_);
+}
+
+bool Budget::fits(const Request& request) {
+  return request.bytes <= room() && (!request.needs_block || heap_.space().can_place(request.bytes));
+}
+
+void Budget::consult(const Request& request) {
+  if (heap_.is_collecting()) {
+    // A block made now would be unmarked, and so swept at once.
+    if (request.needs_block || !fits(request)) refuse(request, Reason::reentrant);
+    return;
+  }
+  Seam* const seam = heap_.seam();
+  if (seam != nullptr && seam->consult(request)) refuse(request, Reason::injected);
+  if (automatic_ && request.bytes <= room() && used_ + request.bytes > survivors_ + allowance()) {
+    collect_automatically(Cause::threshold, full_survivors_ + std::max(full_survivors_, allowance()));
+  }
+  if (!fits(request)) last_resort(request);
+  if (seam != nullptr) seam->granted(request);
+  if (request.path == Path::gate && planted(Fault::gate_charges)) add_external(request.bytes / 2);
+}
+
+bool Budget::floor_rules_out(const Request& request) const {
+  if (!floor_ || planted(Fault::no_floor)) return false;
+  return *floor_ + request.bytes > ceiling_ || (request.needs_block && request.bytes == unplaceable_) ||
+         planted(Fault::floor_refuses_smaller);
+}
+
+void Budget::last_resort(const Request& request) {
+  if (request.bytes > ceiling_ && !planted(Fault::oversized_request_walks))
+    refuse(request, Reason::too_large);
+  if (!floor_rules_out(request)) {
+    retries_ = 0;
+  } else if (!guest_ran_ || !std::has_single_bit(++retries_) || planted(Fault::floor_ignores_guest)) {
+    refuse(request, Reason::floor);
+  }
+  if (request.path == Path::gate && planted(Fault::gate_refuses_without_collecting)) {
+    refuse(request, Reason::live_set);
+  }
+
+  heap_.collect({Scope::full, Cause::last_resort});
+  if (request.path == Path::gate && planted(Fault::finalizers_run_in_gate)) heap_.finalizers().drain();
+  if (fits(request) && !planted(Fault::last_resort_skips_retest)) return;
+
+  const bool fragmented = request.bytes <= room();
+  floor_ = used_;
+  unplaceable_ = fragmented ? request.bytes : 0;
+  guest_ran_ = false;
+  refuse(request, fragmented ? Reason::fragmentation : Reason::live_set);
+}
+
+void Budget::refuse(const Request& request, Reason reason) {
+  Refusal refusal{request.path, reason, request.site->name(), request.bytes, used_, ceiling_};
+  if (reason == Reason::live_set || reason == Reason::fragmentation)
+    refusal.pinned_bytes = heap_.pinned_bytes();
+  if (heap_.running_function) refusal.pinned_by = heap_.running_function();
+  refusal.waiting_bytes = heap_.finalizers().waiting_bytes();
+  if (Seam* seam = heap_.seam()) seam->refused(refusal);
+  if (request.path == Path::gate) throw MemoryLimitError(refusal);
+  throw RangeError(refusal);
+}
+
+void Budget::checkpoint() {
+  const Request request{Path::checkpoint, &checkpoint_site};
+  Seam* const seam = heap_.seam();
+  if (seam != nullptr) seam->consult(request);  // it asks for nothing, so it cannot be refused
+  checkpoint_requested_ = false;
+  update_limits();
+  if (automatic_ && used_ > pressure_trigger())
+    collect_automatically(Cause::pressure, (full_survivors_ + used_) / 2);
+  if (seam != nullptr) seam->granted(request);
+}
+
+// Most garbage is young, so the whole heap is walked only if too much survives.
+void Budget::collect_automatically(Cause cause, std::size_t full_above) {
+  heap_.collect({Scope::young, cause});
+  if (used_ > full_above) heap_.collect({Scope::full, cause});
+}
+
+void Budget::collection_began() { fast_limit_ = 0; }
+
+void Budget::collection_ended(Collection collection, std::size_t block_bytes) {
+  survivors_ = used_ = block_bytes + external_;
+  if (collection.scope == Scope::full) full_survivors_ = used_;
+  if (collection.cause == Cause::last_resort || !planted(Fault::collection_keeps_floor)) floor_.reset();
+  update_limits();
+}
+
+void Budget::add_external(std::size_t bytes) {
+  used_ += bytes;
+  external_ += bytes;
+  heap_.trim_spare_pages();
+}
+
+void Budget::release_external(std::size_t bytes) {
+  external_ -= bytes;
+  release_block(bytes);
+}
+
+void Budget::release_block(std::size_t bytes) {
+  used_ -= bytes;
+  if (heap_.is_collecting()) return;  // its end recounts everything
+  if (used_ < survivors_) {
+    survivors_ = used_;
+    full_survivors_ = std::min(full_survivors_, used_);
+    floor_.reset();
+    update_limits();
+  }
+  if (Seam* seam = heap_.seam()) seam->released();
+}
+
+void Charge::add(const ConsultSite& site, std::size_t bytes, Value protect) {
+  bytes = std::min(bytes, absurd_bytes);
+  if (!heap_.budget().fits_at_once(bytes)) {
+    const RootFrame roots(heap_, charge_roots, protect);
+    heap_.budget().consult({Path::charge, &site, bytes});
+  }
+  heap_.budget().add_external(bytes);
+  heap_.charged_bytes_ += bytes;
+  bytes_ += bytes;
+}
+
+void Charge::release() {
+  heap_.charged_bytes_ -= bytes_;
+  heap_.budget().release_external(std::exchange(bytes_, 0));
+}
+
+}  // namespace coalmine

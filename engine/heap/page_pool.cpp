@@ -1,0 +1,66 @@
+#include "engine/heap/page_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+
+#include "engine/heap/page.h"
+
+namespace coalmine {
+namespace {
+
+constexpr std::size_t chunk_bytes = 2 << 20;
+
+}  // namespace
+
+char* map_memory(std::size_t bytes, std::size_t alignment) {
+  const std::size_t excess = alignment - system_page_bytes;
+  void* mapping = mmap(nullptr, bytes + excess, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  const std::size_t before = -reinterpret_cast<std::uintptr_t>(mapping) % alignment;
+  char* memory = static_cast<char*>(mapping) + before;
+  unmap_memory(mapping, before);
+  unmap_memory(memory + bytes, excess - before);
+  return memory;
+}
+
+void unmap_memory(void* memory, std::size_t bytes) {
+  if (bytes > 0) munmap(memory, bytes);
+}
+
+PagePool::~PagePool() {
+  for (char* chunk : chunks_) unmap_memory(chunk, chunk_bytes);
+}
+
+char* PagePool::take() {
+  if (spare_.empty() && returned_.empty()) {
+    char* chunk = chunks_.emplace_back(map_memory(chunk_bytes, chunk_bytes));
+    // Where huge pages are the default, one touch would make the whole chunk resident.
+    madvise(chunk, chunk_bytes, MADV_NOHUGEPAGE);
+    for (std::size_t end = chunk_bytes; end > 0; end -= Page::bytes)
+      returned_.push_back(chunk + end - Page::bytes);
+  }
+  std::vector<char*>& source = spare_.empty() ? returned_ : spare_;
+  char* page = source.back();
+  source.pop_back();
+  return page;
+}
+
+void PagePool::trim(std::size_t spare_bytes) {
+  const std::size_t kept = std::max(spare_bytes, always_spare_) / Page::bytes;
+  if (spare_.size() <= kept) return;
+  // Sorted, so that neighbours go back in one call.
+  std::sort(spare_.begin() + static_cast<std::ptrdiff_t>(kept), spare_.end());
+  while (spare_.size() > kept) {
+    char* const end = spare_.back() + Page::bytes;
+    char* start = end;
+    for (; spare_.size() > kept && spare_.back() + Page::bytes == start; spare_.pop_back()) {
+      start = returned_.emplace_back(spare_.back());
+    }
+    madvise(start, end - start, MADV_DONTNEED);
+  }
+}
+
+}  // namespace coalmine

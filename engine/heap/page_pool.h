@@ -1,0 +1,35 @@
+// Memory from the system, a page at a time. A host that makes many short-lived heaps on one thread can give
+// them one pool, and so save the system calls.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace coalmine {
+
+// Zeroed memory at a multiple of `alignment`. Throws std::bad_alloc.
+char* map_memory(std::size_t bytes, std::size_t alignment);
+void unmap_memory(void* memory, std::size_t bytes);
+
+class PagePool {
+ public:
+  // Up to `always_spare` bytes of empty pages stay resident whatever `trim` is told.
+  explicit PagePool(std::size_t always_spare = 0) : always_spare_(always_spare) {}
+  PagePool(const PagePool&) = delete;
+  PagePool& operator=(const PagePool&) = delete;
+  ~PagePool();
+
+  char* take();
+  void give(void* page) { spare_.push_back(static_cast<char*>(page)); }
+
+  // Returns empty pages to the system until at most this many bytes of them are resident.
+  void trim(std::size_t spare_bytes);
+
+ private:
+  std::size_t always_spare_;
+  std::vector<char*> chunks_;
+  std::vector<char*> spare_;     // empty and resident
+  std::vector<char*> returned_;  // empty and not
+};
+
+}  // namespace coalmine

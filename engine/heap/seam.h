@@ -1,0 +1,71 @@
+// The one place where a harness meets the engine. A heap with a seam sends every consult down its slow path;
+// without one, none of this costs anything. Any event outside the collector may throw to end the run.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/heap/errors.h"
+#include "engine/heap/sites.h"
+#include "engine/heap/value.h"
+
+namespace coalmine {
+
+struct Request {
+  Path path = Path::charge;
+  const ConsultSite* site = nullptr;
+  std::size_t bytes = 0;
+  bool needs_block = false;  // then it needs a place in a page too
+};
+
+enum class Scope { young, full };
+enum class Cause { requested, threshold, pressure, last_resort, low_memory, injected };
+
+struct Collection {
+  Scope scope = Scope::full;
+  Cause cause = Cause::requested;
+};
+
+enum class HandleEvent { armed, queued, running, disposed };
+
+// What a heap still had when it was destroyed.
+struct Leftovers {
+  std::size_t charged_bytes = 0;
+  std::size_t roots = 0;
+};
+
+class Seam {
+ public:
+  virtual ~Seam() = default;
+
+  // Before the budget decides. It may collect, and returns true to inject a refusal.
+  virtual bool consult(const Request&) { return false; }
+  virtual void granted(const Request&) {}
+  virtual void refused(const Refusal&) {}
+  virtual void released() {}
+
+  virtual void collecting(Collection) {}
+  // Between marking and sweeping. The result is noted in every block that is then swept.
+  virtual std::uint32_t marked(Collection) { return 0; }
+  virtual void collected(Collection) {}
+
+  virtual void stack_growing(std::size_t /*bytes*/, std::size_t /*largest_stack*/) {}
+  virtual void handle_changed(const Cell* /*wrapper*/, HandleEvent) {}
+  virtual void entry_began() {}
+  virtual void entry_ended(bool /*by_uncatchable_error*/) {}
+  virtual void guest_safe_point_passed() {}
+  virtual void low_memory_notice_ended() {}
+  virtual void tearing_down() {}
+  virtual void torn_down(Leftovers) {}
+
+  // The rest are too frequent for the plain build.
+  virtual void born(Block&) {}
+  virtual void used_after_sweep(const Block&, Use) {}
+  virtual void guest_ran() {}
+  virtual void safe_point(std::size_t /*still_pinned*/, std::size_t /*named*/) {}
+  // A hole as the value means that the key was removed.
+  virtual void stored(const Cell& /*owner*/, Value /*key*/, Value /*value*/) {}
+  virtual void resized(const Cell& /*array*/, std::size_t /*length*/) {}
+};
+
+}  // namespace coalmine

@@ -1,0 +1,27 @@
+#include "engine/heap/tracer.h"
+
+namespace coalmine {
+
+void Tracer::finish_marking() {
+  while (true) {
+    while (!cells_.empty()) {
+      const Cell& cell = *cells_.back();
+      cells_.pop_back();
+      if (const auto trace = cell.type().trace) trace(cell, *this);
+    }
+    if (ranges_.empty()) return;
+    const std::span<const Value> range = ranges_.back();
+    ranges_.pop_back();
+    if (range.size() > slice) ranges_.push_back(range.subspan(slice));
+    visit(range.first(std::min(range.size(), slice)));
+  }
+}
+
+void Tracer::clear_weak_fields() {
+  for (Value* field : weak_fields_) {
+    if (!is_marked(field->address())) *field = {};
+  }
+  weak_fields_.clear();
+}
+
+}  // namespace coalmine

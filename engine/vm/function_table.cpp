@@ -1,0 +1,106 @@
+#include "engine/vm/function_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace coalmine {
+namespace {
+
+Function read_signature(std::string_view signature) {
+  std::string text(signature);
+  std::erase(text, ' ');
+  const std::size_t open = text.find('(');
+  const std::size_t close = text.find(")->");
+  if (open == 0 || close == std::string::npos || open > close || close + 3 == text.size()) {
+    throw std::invalid_argument(fmt::format("'{}' is not of the form 'name(kind, ...) -> kind'", signature));
+  }
+  Function function{
+      .signature = std::string(signature), .name = text.substr(0, open), .result = text.substr(close + 3)};
+  for (std::size_t start = open + 1; start < close;) {
+    const std::size_t end = std::min(text.find(',', start), close);
+    const std::string_view word = std::string_view(text).substr(start, end - start);
+    const std::string_view kinds = word.substr(0, word.find_first_of("?."));
+    if (kinds.empty() || function.variadic) {
+      throw std::invalid_argument(
+          fmt::format("'{}' has an operand with no kind, or one after '...'", signature));
+    }
+    function.variadic = word.ends_with("...");
+    function.operands.push_back({std::string(kinds), kinds.size() < word.size()});
+    start = end + 1;
+  }
+  return function;
+}
+
+std::string in_table_cell(std::string_view text) {
+  std::string cell;
+  for (const char c : text) cell += c == '|' ? std::string("\\|") : std::string(1, c);
+  return cell;
+}
+
+}  // namespace
+
+std::size_t Function::min_operands() const {
+  return std::count_if(operands.begin(), operands.end(), [](const Operand& o) { return !o.optional; });
+}
+
+std::size_t Function::max_operands() const { return variadic ? SIZE_MAX : operands.size(); }
+
+FunctionTable::FunctionTable() {
+  const auto form = [this](Form kind, std::string_view signature, std::string help) {
+    add(signature, std::move(help), nullptr).form = kind;
+  };
+  begin_group("control");
+  form(Form::sequence, "do(body...) -> any", "Evaluates each in turn, and gives the last.");
+  form(Form::repeat, "repeat(count, body...) -> nil", "Evaluates the body that many times.");
+  form(Form::branch, "if(any, body, body?) -> any", "Takes the first branch unless the test is nil or 0.");
+  form(Form::attempt, "try(body, body, body?) -> any",
+       "Gives the body's value or, after an error, the handler's. The third operand is a cleanup that "
+       "follows both.");
+  form(Form::caught, "caught() -> any", "In a handler, the value that was thrown. Elsewhere, nil.");
+  form(Form::raise, "throw(any) -> nil", "Raises the value as an error.");
+  form(Form::function, "fn(body...) -> function", "A closure, which gives its last value.");
+  form(Form::call, "call(function, any...) -> any", "Calls a closure. It is never a tail call.");
+  form(Form::argument, "arg(index) -> any", "An argument of the running closure, from 0, or nil.");
+  form(Form::local, "local(name) -> any",
+       "Makes the name local to the whole enclosing `fn`, and gives its value. `local(x = 1)` also assigns.");
+  begin_group("values");
+  form(Form::literal, "object(pair...) -> object", "A new object. The operands are keys and values in turn.");
+}
+
+Function& FunctionTable::add(std::string_view signature, std::string help, Value (*run)(Call&)) {
+  Function function = read_signature(signature);
+  if (find(function.name) != nullptr)
+    throw std::invalid_argument(fmt::format("'{}' is declared twice", function.name));
+  function.group = group_;
+  function.help = std::move(help);
+  function.run = run;
+  Function& added = functions_.emplace_back(std::move(function));
+  by_name_[added.name] = &added;
+  return added;
+}
+
+const Function* FunctionTable::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+std::string FunctionTable::reference() const {
+  std::vector<std::string_view> groups;
+  for (const Function& function : functions_) {
+    if (std::find(groups.begin(), groups.end(), function.group) == groups.end())
+      groups.emplace_back(function.group);
+  }
+  std::string page;
+  for (const std::string_view group : groups) {
+    page += fmt::format("\n## {}\n\n| Function | What it does |\n|---|---|\n", group);
+    for (const Function& function : functions_) {
+      if (function.group != group) continue;
+      page += fmt::format("| `{}` | {} |\n", in_table_cell(function.signature), in_table_cell(function.help));
+    }
+  }
+  return page;
+}
+
+}  // namespace coalmine
