@@ -19,3 +19,7 @@ foreach(program ignores_limit crashes_near_limit)
   add_executable(${program} cli/programs/${program}.c)
   add_dependencies(cli_tests ${program})
 endforeach()
+
+if(TARGET coalmine_agent)
+  add_subdirectory(stress)
+endif()

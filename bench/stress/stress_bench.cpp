@@ -1,0 +1,137 @@
+// What `coalmine stress` costs, in CPU time, against the normal run of the same program.
+//
+//   stress_bench [WORKLOAD...]
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <cmath>
+
+#include "bench/stress/idle_api.h"
+#include "cli/stress/runs/program.h"
+#include "cli/system/installation.h"
+
+namespace coalmine::stress {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int repeats = 3;
+constexpr double sample_seconds = 2;
+constexpr double mebibyte = 1 << 20;
+
+struct Workload {
+  std::string name;
+  Words command;
+};
+
+struct Cost {
+  double seconds = INFINITY;
+  double peak = 0;  // MiB
+};
+
+std::vector<Workload> workloads() {
+  const std::string folder = COALMINE_WORKLOADS "/";
+  std::vector<Workload> all;
+  for (const std::string name : {"dkjson", "penlight", "cjson", "lpeg", "expat", "old_table", "trees"}) {
+    all.push_back({name, {"lua5.4", folder + name + ".lua"}});
+  }
+  all.push_back({"busted", {"busted", "--output=TAP", folder + "busted_spec.lua"}});
+  all.push_back({"short_processes", {folder + "short_processes.sh"}});
+  return all;
+}
+
+double children_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
+
+std::string measure(const Words& command, Cost& best) {
+  const double before = children_seconds();
+  const Exit exit = run_child({.command = command});
+  if (!exit.succeeded()) throw std::runtime_error(shell_command(command) + " failed:\n" + exit.errors);
+  best = {std::min(best.seconds, children_seconds() - before),
+          std::max(best.peak, static_cast<double>(exit.peak_resident) / mebibyte)};
+  return exit.output;
+}
+
+// In MiB: at the end of a script or of busted, or else at the start of the last process.
+double live_heap(const Workload& workload) {
+  const char* report_at_exit = R"(
+    local function report() collectgarbage() io.stderr:write(collectgarbage 'count', '\n') end
+    local exit = os.exit
+    function os.exit() report() exit() end
+    if arg[0]:find '%.lua$' then local kept = dofile(arg[0]) os.exit() end
+    report())";
+  const Exit exit =
+      run_child({.command = workload.command, .environment = {{"LUA_INIT_5_4", report_at_exit}}});
+  return std::stod(exit.errors.substr(exit.errors.rfind('\n', exit.errors.size() - 2) + 1)) / 1024;
+}
+
+// The sample is of the start, when the heap is smallest, so the true cost is higher.
+double extrapolated_every(const Workload& workload) {
+  const StressOptions options{.command = workload.command};
+  Program program(options);
+  const auto consults = [](const Run& run) {
+    double total = 0;
+    for (const Process& process : run.session().processes.items())
+      total += static_cast<double>(process.consults);
+    return total;
+  };
+  const double all = consults(program.baseline());
+  const double before = children_seconds();
+  const Run sample = program.run(plan_for("every", Guarding::sampled), Output::dropped, sample_seconds);
+  return (children_seconds() - before) * all / consults(sample);
+}
+
+double geometric_mean(const std::vector<double>& values) {
+  double logs = 0;
+  for (const double value : values) logs += std::log(value);
+  return std::exp(logs / static_cast<double>(values.size()));
+}
+
+void compare_workloads(const Words& chosen) {
+  std::vector<double> slowdowns;
+  std::vector<double> savings;
+  fmt::print("{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s", "stress s",
+             "ratio", "every / stress", "peak MiB (limit)");
+  for (const Workload& workload : workloads()) {
+    if (!chosen.empty() && std::ranges::count(chosen, workload.name) == 0) continue;
+    Words stressed{installed_part("bin/coalmine"), "stress", "--"};
+    stressed.insert(stressed.end(), workload.command.begin(), workload.command.end());
+    Cost normal;
+    Cost stress;
+    for (int i = 0; i < repeats; ++i) {
+      if (measure(workload.command, normal) != measure(stressed, stress))
+        throw std::runtime_error("the output changed");
+    }
+    const double live = live_heap(workload);
+    slowdowns.push_back(stress.seconds / normal.seconds);
+    if (live >= 1) savings.push_back(extrapolated_every(workload) / stress.seconds);
+    fmt::print("{:16} {:8.2f} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name, live,
+               normal.seconds, stress.seconds, slowdowns.back(),
+               live >= 1 ? fmt::format("{:.0f}x", savings.back()) : "-", stress.peak, 3 * normal.peak + 128);
+  }
+  if (slowdowns.empty()) return;
+  fmt::print("stress / normal: {:.2f}x geometric mean (target 3x), {:.2f}x worst (target 6x)\n",
+             geometric_mean(slowdowns), std::ranges::max(slowdowns));
+  if (!savings.empty())
+    fmt::print("every / stress, from 1 MiB: {:.0f}x geometric mean (target 100x)\n", geometric_mean(savings));
+}
+
+}  // namespace
+}  // namespace coalmine::stress
+
+int main(int argc, char** argv) try {
+  coalmine::stress::compare_workloads({argv + 1, argv + argc});
+  fmt::print("C API outside stress / malloc and free: {:.3f}x (target 1.1x)\n", idle_api_ratio());
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "stress_bench: %s\n", error.what());
+  return 1;
+} catch (const coalmine::Interrupted&) {
+  return 1;
+}

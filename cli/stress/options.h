@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace coalmine::stress {
+
+struct StressOptions {
+  std::vector<std::string> command;
+  std::string schedule = "novel";
+  Duration timeout{600};
+  std::string out = "coalmine-out";
+  std::string suppressions;
+  std::string replay;
+  std::string only;
+  bool guard_all = false;
+  bool keep_going = false;
+  bool refuse = false;
+  bool gdb = false;
+};
+
+}  // namespace coalmine::stress

@@ -1,0 +1,42 @@
+// Tells what a run recorded as a finding.
+#pragma once
+
+#include "cli/stress/runs/leaks.h"
+#include "cli/stress/runs/run.h"
+#include "cli/stress/runs/symptom.h"
+#include "cli/stress/stories/symbolizer.h"
+
+namespace coalmine::stress {
+
+// A finding, and what it takes to repeat it or to get past it.
+struct Bug {
+  Finding finding;
+  Run run;
+  Sweep sweep{};
+  Birth birth{};  // its context is 0 if no block is known
+  std::uint32_t process = 0;
+};
+
+// Keeps the first of each signature.
+void add_distinct(std::vector<Bug>& bugs, const Bug& bug);
+
+class Narrator {
+ public:
+  explicit Narrator(std::vector<std::string> command) : command_(std::move(command)) {}
+
+  std::vector<Bug> stale_uses(const Run& run);
+
+  // These put it down to the run's marked injection, if there was one.
+  Bug symptom(const Run& run, const Symptom& symptom);
+  Bug leak(const Run& run, const Leak& leak);
+
+ private:
+  Bug stale_use(const Run& run, const Incident& incident);
+  Bug after_mark(const Run& run, FindingKind kind, const std::string& effect, const Incident* incident);
+  void add_notes(Bug& bug) const;
+
+  std::vector<std::string> command_;
+  Symbolizer symbolizer_;
+};
+
+}  // namespace coalmine::stress

@@ -1,0 +1,69 @@
+#include "cli/stress/suppressions.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "cli/command.h"
+#include "cli/system/files.h"
+
+namespace coalmine::stress {
+namespace {
+
+std::string trimmed(const std::string& text) {
+  const char* blanks = " \t\r";
+  const std::size_t start = text.find_first_not_of(blanks);
+  return start == std::string::npos ? "" : text.substr(start, text.find_last_not_of(blanks) + 1 - start);
+}
+
+// C++ names may have a # of their own, but never after a blank.
+std::string without_comment(const std::string& line) {
+  return line.starts_with('#') ? "" : line.substr(0, std::min(line.find(" #"), line.find("\t#")));
+}
+
+std::string pattern_in(const std::string& line) {
+  const std::size_t colon = line.find(':');
+  const std::string kind = trimmed(line.substr(0, colon));
+  const std::string place = colon == std::string::npos ? "" : trimmed(line.substr(colon + 1));
+  if (place.empty()) {
+    throw UsageError(
+        fmt::format("'{}' is not a signature; write KIND:PLACE, as in swept-in-flight:list_append", line));
+  }
+  if (kind != "*") finding_kind_named(kind);
+  std::string pattern;
+  for (const char c : kind + ':' + place) pattern += c == '*' ? std::string{c} : std::string{'\\', c};
+  return pattern;
+}
+
+}  // namespace
+
+Suppressions::Suppressions(const std::string& path) {
+  if (path.empty()) return;
+  std::string text = read_file(path);
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  std::istringstream lines(text);
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    try {
+      line = trimmed(line);
+      if (line.find_first_of(std::string("\0\r", 2)) != std::string::npos) {
+        throw UsageError("save the file as UTF-8, with LF or CRLF line ends");
+      }
+      line = without_comment(line);
+      if (!line.empty()) patterns_.push_back(pattern_in(line));
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}:{}: {}", path, number, error.what()));
+    }
+  }
+}
+
+bool Suppressions::covers(const std::string& signature) const {
+  return std::ranges::any_of(patterns_, [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), signature.c_str(), 0) == 0;
+  });
+}
+
+}  // namespace coalmine::stress

@@ -1,0 +1,6 @@
+foreach(store malloc paged)
+  add_executable(pebble-${store} pebble.c heap.c ${store}_store.c)
+  set_target_properties(pebble-${store} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  target_compile_options(pebble-${store} PRIVATE -g)
+  target_link_libraries(pebble-${store} PRIVATE coalmine::probe)
+endforeach()

@@ -1,0 +1,54 @@
+// Stresses an unmodified Lua 5.4 from inside its allocator.
+//
+// A full collection: refuse once, and Lua runs an emergency collection and asks again. A young one: restart
+// the collector, which clears its credit, so that it steps at the next checkpoint.
+#pragma once
+
+#include <unordered_map>
+
+#include "probe/adapters/lua/calibration.h"
+#include "probe/adapters/lua/census.h"
+#include "probe/adapters/lua/request.h"
+#include "probe/adapters/lua/threads.h"
+#include "probe/agent/agent.h"
+
+namespace coalmine::stress {
+
+class LuaState final : Guest {
+ public:
+  // The object lives until Lua frees the main thread.
+  static void attach(const Caller& caller, lua_State* main_thread, const coalmine_lua_api& lua);
+
+ private:
+  LuaState(lua_State* main_thread, const coalmine_lua_api& lua);
+
+  static void* allocate(void* self, void* block, std::size_t old_size, std::size_t size);
+  void* serve(const Agent::Turn& agent, const Request& request, const Caller& caller);
+  void release(const Agent::Turn& agent, const Request& request, const Caller& caller);
+  bool must_refuse(const Agent::Turn& agent, const Request& request, const Allocation& allocation,
+                   bool retries);
+  void* resize(const Agent::Turn& agent, const Request& request, const Allocation& allocation);
+  void* take_twin(void* block);
+  void ask_for_checkpoint_collection();
+  bool is_generational() const;
+  void locate(Scene& scene) override;
+
+  const coalmine_lua_api lua_;
+  lua_State* const main_;
+  const Calibration& calibration_;
+  void* host_data_ = nullptr;
+  const lua_Alloc host_allocator_;
+  const bool host_is_libc_;
+  // An embedder's allocator may count or cap, so it still gets a request for each guarded block.
+  std::unordered_map<void*, void*> twins_;
+
+  Mutator mutator_;
+  Census census_;
+  Threads threads_;
+  Request refused_;  // if Lua asks for the same again, it has collected
+  Context* refused_at_ = nullptr;
+  bool refusal_is_real_ = false;
+  bool stacks_are_whole_ = true;
+};
+
+}  // namespace coalmine::stress

@@ -1,0 +1,23 @@
+# What `coalmine stress` loads into the processes of a run.
+pkg_check_modules(unwind REQUIRED IMPORTED_TARGET libunwind)
+
+function(add_loaded_part target name)
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
+    CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/coalmine)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed)
+  install(TARGETS ${target} LIBRARY DESTINATION libexec/coalmine)
+endfunction()
+
+add_loaded_part(coalmine_roll_call roll-call roll_call.c)
+
+# It carries its own C++ library: loading the shared one would double the time of a short process. It is one
+# translation unit because every allocation passes through most of it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../detector/*.cpp ../stacks/*.cpp)
+add_loaded_part(coalmine_agent agent ${sources} ../schedule.cpp)
+set_target_properties(coalmine_agent PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(../schedule.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(coalmine_agent PRIVATE ${PROJECT_SOURCE_DIR} ../include)
+target_compile_options(coalmine_agent PRIVATE -ffunction-sections -fno-plt)
+target_link_libraries(coalmine_agent PRIVATE PkgConfig::unwind PkgConfig::xxhash fmt::fmt-header-only)
+target_link_options(coalmine_agent PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,now)

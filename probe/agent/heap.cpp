@@ -1,0 +1,168 @@
+#include "probe/agent/heap.h"
+
+#include <malloc.h>
+
+namespace coalmine::stress {
+namespace {
+
+// A watch lasts for so many accesses to its pages.
+constexpr std::int64_t steps_for_slots = 100;
+constexpr std::int64_t steps_for_a_block = 500;
+constexpr std::int64_t steps_at_any_cost = 100'000;
+constexpr std::int64_t work_per_step = 200;
+
+}  // namespace
+
+Heap::Heap(const Plan& plan, Injector& injector, Witness& witness, Process*& process)
+    : plan_(plan),
+      injector_(injector),
+      witness_(witness),
+      process_(process),
+      guarded_(plan.guarding),
+      slots_(plan.guarding) {}
+
+void* Heap::allocate_guarded(const Allocation& allocation) {
+  const Scrutiny scrutiny = injector_.scrutiny_of_birth(allocation.context, allocation.is_suspect);
+  if (scrutiny == Scrutiny::none || !guarded_.has_room(scrutiny == Scrutiny::sample)) return nullptr;
+  void* block = guarded_.allocate(allocation.size);
+  if (block == nullptr) return nullptr;
+  Life& life = *guarded_.life_of(block);
+  life.is_spared = scrutiny == Scrutiny::spare;
+  witness_.describe(life.birth, allocation.caller, allocation.context, allocation.size);
+  return block;
+}
+
+std::size_t Heap::size_of(void* block) {
+  const Life* life = guarded_.life_of(block);
+  return life != nullptr ? life->birth.size : malloc_usable_size(block);
+}
+
+void* Heap::allocate(const Allocation& allocation, bool zeroed) {
+  void* block = allocate_guarded(allocation);
+  if (block == nullptr) block = zeroed ? std::calloc(allocation.size, 1) : std::malloc(allocation.size);
+  if (allocation.is_suspect) early_deaths_.born(block, allocation.context.id);
+  return block;
+}
+
+void* Heap::resize(void* block, std::size_t old_size, const Allocation& allocation) {
+  if (block == nullptr) return allocate(allocation, false);
+  const Life* life = guarded_.life_of(block);
+  if (life != nullptr && life->is_over) witness_.report_release(*life, allocation.caller);
+  void* moved = allocate_guarded(allocation);
+  if (moved == nullptr && life == nullptr) return std::realloc(block, allocation.size);
+  if (moved == nullptr) moved = std::malloc(allocation.size);
+  if (moved != nullptr) {
+    std::memcpy(moved, block, std::min(old_size, allocation.size));
+    release(block, old_size, allocation.caller);
+  }
+  return moved;
+}
+
+void Heap::release(void* block, std::size_t size, const Caller& caller) {
+  if (!slots_.held().empty() && slots_.let_go_within(block, size)) watch_.close();
+  const std::uint64_t injected_at = witness_.context_of_injected_sweep();
+  const bool is_suspect =
+      injected_at != 0 && (early_deaths_.is_novel(block, injected_at) || held_words.point_into(block, size));
+  if (Life* life = guarded_.life_of(block)) {
+    if (life->is_over) witness_.report_release(*life, caller);
+    ++process_->guarded_frees;
+    witness_.describe_end(*life, caller);
+    guarded_.seal(block);
+    return;
+  }
+  ++process_->unguarded_frees;
+  plan_.guarding == Guarding::none ? std::free(block) : quarantine(block, size, is_suspect);
+}
+
+void Heap::quarantine(void* block, std::size_t size, bool is_suspect) {
+  while (quarantine_.is_full()) {
+    if (!suspects_.empty() && quarantine_.oldest() == suspects_.front().start) {
+      watch_.close();
+      suspects_.clear();
+    }
+    if (!quarantine_.release_oldest()) witness_.report_once(Incident::Kind::overwritten);
+  }
+  quarantine_.admit(block, size);
+
+  if (!is_suspect || !injector_.afford(Purpose::block_watch, steps_for_a_block * work_per_step)) return;
+  if (!watch_.is_open() || suspects_.size() == HeldSlots::most_held) suspects_.clear();
+  suspects_.push_back({reinterpret_cast<std::uintptr_t>(block), size});
+  watch_.open(suspects_, steps_for_a_block);
+}
+
+void Heap::overwrite(void* block, std::size_t size) {
+  ++process_->unguarded_frees;
+  if (plan_.guarding != Guarding::none) scribble(block, size);
+}
+
+void Heap::check_quarantine() {
+  watch_.close();
+  while (!quarantine_.is_empty()) {
+    if (!quarantine_.release_oldest()) witness_.report_once(Incident::Kind::overwritten);
+  }
+}
+
+void Heap::born(void* slot, const Allocation& allocation) {
+  if (slots_.life_of(slot) != nullptr) watch_.close();
+  slots_.forget(slot);
+  const Scrutiny scrutiny = injector_.scrutiny_of_birth(allocation.context, allocation.is_suspect);
+  if (scrutiny == Scrutiny::none || !slots_.has_room(scrutiny == Scrutiny::sample)) return;
+  Life& life = slots_.follow(slot);
+  life.is_spared = scrutiny == Scrutiny::spare;
+  witness_.describe(life.birth, allocation.caller, allocation.context, allocation.size);
+}
+
+bool Heap::swept(void* slot, std::size_t size, const Caller& caller, const Mutator& mutator) {
+  Life* life = slots_.life_of(slot);
+  if (life != nullptr && (life->is_spared || (life->is_over && slots_.is_held(slot)))) return false;
+  watch_.close();
+  if (life != nullptr && life->is_over) {
+    if (!is_scribbled(slot, size)) witness_.report_once(Incident::Kind::overwritten);
+  } else if (life != nullptr && mutator.sweep.cause == Sweep::Cause::injected && slots_.hold(slot, size)) {
+    ++process_->guarded_frees;
+    witness_.describe_end(*life, caller);
+    scribble(slot, size);
+    return false;
+  } else {
+    overwrite(slot, size);
+  }
+  slots_.forget(slot);
+  return true;
+}
+
+void Heap::begin_collection(bool is_injected) {
+  if (!slots_.held().empty()) watch_.close();
+  slots_.begin_collection(is_injected);
+}
+
+void Heap::watch_slots(bool at_any_cost) {
+  if (slots_.held().empty()) return;
+  if (at_any_cost) {
+    watch_.open(slots_.held(), steps_at_any_cost);
+  } else if (injector_.afford(Purpose::slot_watch, steps_for_slots * work_per_step)) {
+    watch_.open(slots_.held(), steps_for_slots);
+  }
+}
+
+bool Heap::absorbs(const siginfo_t& signal, ucontext_t& interrupted) {
+  std::uintptr_t slot = 0;
+  const SlotWatch::Trap trap = watch_.on_signal(signal, interrupted, slot);
+  if (trap != SlotWatch::Trap::stale) return trap == SlotWatch::Trap::handled;
+  const Life* life = slots_.life_of(reinterpret_cast<void*>(slot));
+  if (life == nullptr) {
+    witness_.report_once(Incident::Kind::lead);
+  } else if (!is_inside(interrupted, reinterpret_cast<void*>(&std::free))) {
+    // A runtime that shuts down frees its pages, held slots and all.
+    witness_.report_access(*life, reinterpret_cast<std::uintptr_t>(signal.si_addr) - slot, interrupted);
+  }
+  return true;
+}
+
+void Heap::report_if_sealed(const siginfo_t& signal, ucontext_t& interrupted) {
+  if (signal.si_signo != SIGSEGV) return;
+  std::uint64_t offset = 0;
+  const Life* life = guarded_.sealed_around(reinterpret_cast<std::uintptr_t>(signal.si_addr), offset);
+  if (life != nullptr) witness_.report_access(*life, offset, interrupted);
+}
+
+}  // namespace coalmine::stress

@@ -1,0 +1,68 @@
+// Gives each block or slot the scrutiny that the injector chooses for it.
+#pragma once
+
+#include "probe/agent/injector.h"
+#include "probe/agent/mutator.h"
+#include "probe/agent/witness.h"
+#include "probe/detector/early_deaths.h"
+#include "probe/detector/guarded_blocks.h"
+#include "probe/detector/held_slots.h"
+#include "probe/detector/quarantine.h"
+#include "probe/detector/slot_watch.h"
+#include "probe/stacks/held_words.h"
+
+namespace coalmine::stress {
+
+struct Allocation {
+  const Caller& caller;
+  Context& context;
+  std::size_t size;
+  bool is_suspect;
+};
+
+class Heap {
+ public:
+  Heap(const Plan& plan, Injector& injector, Witness& witness, Process*& process);
+
+  void* allocate(const Allocation& allocation, bool zeroed);
+
+  // Zeroed, or null if this block is to have no guard.
+  void* allocate_guarded(const Allocation& allocation);
+
+  // These take guarded blocks and libc's. `block` may be null in `resize`.
+  void* resize(void* block, std::size_t old_size, const Allocation& allocation);
+  void release(void* block, std::size_t size, const Caller& caller);
+  std::size_t size_of(void* block);
+
+  // For a block without a guard that goes back to another allocator.
+  void overwrite(void* block, std::size_t size);
+
+  void born(void* slot, const Allocation& allocation);
+  bool swept(void* slot, std::size_t size, const Caller& caller, const Mutator& mutator);
+
+  void begin_collection(bool is_injected);
+  void watch_slots(bool at_any_cost);
+  void check_quarantine();
+
+  // Says whether the signal was the slot watch's own. It does not return from a stale access.
+  bool absorbs(const siginfo_t& signal, ucontext_t& interrupted);
+  void report_if_sealed(const siginfo_t& signal, ucontext_t& interrupted);
+
+  HeldWords held_words;  // read at the start of a collection
+
+ private:
+  void quarantine(void* block, std::size_t size, bool is_suspect);
+
+  const Plan& plan_;
+  Injector& injector_;
+  Witness& witness_;
+  Process*& process_;
+  GuardedBlocks guarded_;
+  HeldSlots slots_;
+  SlotWatch watch_;
+  Quarantine quarantine_;
+  EarlyDeaths early_deaths_;
+  std::vector<HeldSlot> suspects_;  // quarantined blocks under the watch
+};
+
+}  // namespace coalmine::stress

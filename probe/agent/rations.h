@@ -1,0 +1,61 @@
+// Bounds what stress costs, by counted work and never by time, so that a run repeats.
+//
+// The unit is the work of marking one small object. Each purpose has a grant, which the whole run shares and
+// which covers a small test in full, and an income from each consult, which keeps a long run in proportion.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "probe/session.h"
+
+namespace coalmine::stress {
+
+// A suspect context has code under test on its stack. The others are wholly inside a stock interpreter.
+enum class Purpose {
+  first_suspect_hit,
+  novel_suspect_hit,
+  hot_suspect_hit,
+  novel_interpreter_hit,
+  suspect_guard,
+  interpreter_guard,
+  slot_watch,
+  block_watch,
+};
+
+class Rations {
+ public:
+  explicit Rations(Session& session) : session_(session) {}
+
+  // Pays for the work if it can. `consults` counts those of this process that earn for the purpose.
+  bool afford(Purpose purpose, std::int64_t work, std::uint64_t consults) {
+    const auto index = static_cast<std::size_t>(purpose);
+    const Terms& terms = all_terms[index];
+    const auto earned = terms.per_process + static_cast<std::int64_t>(consults) * terms.per_16_consults / 16;
+    if (spent_[index] + work <= earned) {
+      spent_[index] += work;
+      return true;
+    }
+    if (session_.grants_spent[index].load(std::memory_order_relaxed) + work > terms.grant) return false;
+    session_.grants_spent[index] += work;
+    return true;
+  }
+
+ private:
+  struct Terms {
+    std::int64_t grant, per_process, per_16_consults;
+  };
+  static constexpr std::array<Terms, 8> all_terms{{{40'000'000, 10'000, 16},
+                                                   {4'000'000, 10'000, 16},
+                                                   {6'000'000, 5'000, 160},
+                                                   {1'500'000, 2'000, 8},
+                                                   {2'000'000, 2'000, 16},
+                                                   {600'000, 0, 2},
+                                                   {20'000'000, 20'000, 64},
+                                                   {4'000'000, 0, 4}}};
+
+  Session& session_;
+  std::array<std::int64_t, all_terms.size()> spent_{};
+};
+
+}  // namespace coalmine::stress

@@ -1,0 +1,15 @@
+/* Preloaded into every process of a run, so that the command can list those that never consulted. Each adds
+ * "PID NAME" and a zero byte to one file. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Glibc passes a constructor the arguments of main. */
+__attribute__((constructor)) static void answer_roll_call(int argc, char** argv) {
+  const char* path = getenv("COALMINE_ROLL");
+  const int roll = path && argc > 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  if (roll < 0) return;
+  dprintf(roll, "%d %.400s%c", getpid(), argv[0], 0);
+  close(roll);
+}

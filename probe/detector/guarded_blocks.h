@@ -1,0 +1,54 @@
+// Blocks with pages of their own, which are sealed when the block is freed. The processor then stops any
+// stale access, in whatever code. Sealed pages hold no memory, and the oldest are given up.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "probe/detector/life.h"
+
+namespace coalmine::stress {
+
+constexpr std::size_t page_size = 4096;
+
+class GuardedBlocks {
+ public:
+  explicit GuardedBlocks(Guarding guarding);
+
+  // Samples may fill only half the room, which leaves the rest for novel births.
+  bool has_room(bool is_sample) const { return live_ < (is_sample ? live_limit_ / 2 : live_limit_); }
+
+  // Zeroed, or null if the system refuses.
+  void* allocate(std::size_t size);
+
+  // Null for any other allocator's block.
+  Life* life_of(void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    if (address % page_size != 0) return nullptr;
+    const auto found = lives_.find(address);
+    return found == lives_.end() ? nullptr : &found->second;
+  }
+
+  void seal(void* block);
+
+  // Null unless the address is sealed.
+  const Life* sealed_around(std::uintptr_t address, std::uint64_t& offset) const;
+
+ private:
+  void* take_pages(std::size_t bytes);
+  void give_up_oldest();
+
+  const bool has_guard_regions_;
+  const std::size_t live_limit_;
+  const std::size_t sealed_limit_;
+  std::size_t live_ = 0;
+  std::size_t sealed_bytes_ = 0;
+  std::map<std::uintptr_t, Life> lives_;
+  std::deque<std::uintptr_t> sealed_;  // oldest first
+  std::vector<void*> fresh_pages_;
+};
+
+}  // namespace coalmine::stress

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "probe/session.h"
+
+namespace coalmine::stress {
+
+// What a detector remembers of one block or slot.
+struct Life {
+  Birth birth;
+  Sweep sweep;
+  bool is_over;
+  bool is_spared;  // never recycled: see Detour
+};
+
+}  // namespace coalmine::stress

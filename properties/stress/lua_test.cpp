@@ -1,0 +1,140 @@
+#include "properties/stress/stress.h"
+
+namespace coalmine {
+namespace {
+
+const Words mistakes{"read_through_libc", "read_inline",   "read_without_effect", "write_after_sweep",
+                     "large_block",       "old_value",     "rare_branch",         "rare_data",
+                     "table_growth",      "kept_pointer",  "finalized_value",     "traversal_key",
+                     "across_callback",   "lost_coroutine"};
+
+Words calling(const std::string& module, Words cases) {
+  cases.insert(cases.begin(), {"lua5.4", in_checkout("properties/stress/scripts/mistakes.lua"),
+                               built("tests/" + module + ".so")});
+  return cases;
+}
+
+class Lua : public Stress {};
+class LuaCase : public Stress, public testing::WithParamInterface<std::string> {};
+class LuaMistake : public LuaCase {};
+class LuaWorkload : public LuaCase {};
+const auto by_name = [](const auto& test) { return test.param; };
+
+TEST_P(LuaMistake, IsFoundByDefaultAndAlwaysReproduces) {
+  const Verified run = stress({}, calling("mistaken", {GetParam()}));
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:" + GetParam()}) << run.errors;
+  EXPECT_EQ(run.code, 1);
+  expect_reproduces(run.report.findings[0], 2);
+}
+INSTANTIATE_TEST_SUITE_P(, LuaMistake, testing::ValuesIn(mistakes), by_name);
+
+TEST_F(Lua, OneCommandFindsManyMistakes) {
+  const Words some{"kept_pointer", "large_block", "old_value", "read_inline", "table_growth"};
+  const Verified run = stress({"--keep-going"}, calling("mistaken", some));
+  Words expected;
+  for (const std::string& mistake : some) expected.push_back("swept-in-flight:" + mistake);
+  EXPECT_EQ(signatures(run), expected);
+  EXPECT_EQ(run.output, shell(shell_command(calling("corrected", some))).output);
+}
+
+TEST_F(Lua, AValueFromAWornBirthplaceIsCaughtThroughTheFrameThatHoldsIt) {
+  write("worn.lua",
+        "local m = package.loadlib(..., 'luaopen_mistakes')()\n"
+        "local record = {} for i = 1, 50001 do record.name = ('x'):rep(60) end\n"
+        "m.old_value(record)");
+  EXPECT_EQ(signatures(stress({}, {"lua5.4", "worn.lua", built("tests/mistaken.so")})),
+            Words{"swept-in-flight:old_value"});
+}
+
+TEST_F(Lua, TheCorrectedModuleIsClean) { expect_undisturbed(calling("corrected", mistakes)); }
+
+TEST_F(Lua, AFindingTellsOfBirthCollectionAndUse) {
+  const Verified run = stress({}, calling("mistaken", {"across_callback"}));
+  const Finding& finding = run.report.findings.at(0);
+  Words roles;
+  for (const Moment& moment : finding.moments) {
+    roles.push_back(moment.role);
+    EXPECT_TRUE(moment.script.ends_with("mistakes.lua") && moment.line > 0) << run.errors;
+    EXPECT_TRUE(std::ranges::any_of(moment.stack, [](const StackFrame& frame) {
+      return frame.function == "across_callback" && frame.file.ends_with("mistakes.c") && frame.line > 0;
+    })) << run.errors;
+  }
+  EXPECT_EQ(roles, (Words{"born", "collected", "used"}));
+  EXPECT_TRUE(contains(run.errors, "likely holder: across_callback"));
+}
+
+TEST_F(Lua, ALineInACoroutineIsNamed) {
+  const std::string script = write("co.lua",
+                                   "local m = package.loadlib(..., 'luaopen_mistakes')()\n"
+                                   "local f = coroutine.wrap(function()\n  m.read_inline()\nend)\nf()\n");
+  const Verified run = stress({}, {"lua5.4", script, built("tests/mistaken.so")});
+  EXPECT_EQ(run.report.findings.at(0).moments.at(2).line, 3);
+}
+
+TEST_F(Lua, RefusalFindsALeakedBuffer) {
+  const Verified run = stress({"--refuse", "--only", "mistaken"}, calling("mistaken", {"scratch_buffer"}));
+  ASSERT_EQ(signatures(run), Words{"leak:scratch_buffer"}) << run.errors;
+  expect_reproduces(run.report.findings[0]);
+}
+
+TEST_F(Lua, RefusalsAnywhereLeaveTheCorrectedModuleClean) {
+  const Verified run = stress({"--refuse"}, calling("corrected", {"scratch_buffer"}));
+  EXPECT_EQ(run.code, 0) << run.errors;
+  EXPECT_GT(run.report.counts.at("refusals"), 20U);
+}
+
+TEST_F(Lua, RefusingInAModuleThatNeverRunsIsVacuous) {
+  EXPECT_EQ(stress({"--refuse", "--only", "absent"}, calling("corrected", {"scratch_buffer"})).code, 3);
+}
+
+TEST_F(Lua, NoCornerOfTheLanguageRaisesAnAlarm) {
+  for (const char* mode : {"generational", "incremental"}) {
+    expect_undisturbed({"lua5.4", in_checkout("properties/stress/scripts/language.lua"), mode});
+  }
+}
+
+TEST_P(LuaWorkload, IsUndisturbed) {
+  expect_undisturbed({"lua5.4", in_checkout("bench/stress/workloads/" + GetParam() + ".lua"), "2"});
+}
+INSTANTIATE_TEST_SUITE_P(, LuaWorkload,
+                         testing::Values("cjson", "dkjson", "expat", "lpeg", "penlight", "old_table"),
+                         by_name);
+
+TEST_F(Lua, BustedIsUndisturbed) {
+  expect_undisturbed({"busted", "--output=TAP", in_checkout("bench/stress/workloads/busted_spec.lua")});
+}
+
+TEST_F(Lua, TheUsersOwnInitStillRuns) {
+  write("init.lua", "greeting = 'from a file'");
+  EXPECT_EQ(shell("LUA_INIT=@init.lua coalmine stress -- lua5.4 -e 'print(greeting)'").output,
+            "from a file\n");
+  EXPECT_EQ(shell("LUA_INIT=x=1 LUA_INIT_5_4=x=2 coalmine stress -- lua5.4 -e 'print(x)'").output, "2\n");
+}
+
+TEST_F(Lua, IgnoringTheEnvironmentIsVacuous) {
+  const Verified run = stress({}, {"lua5.4", "-E", "-e", "print(1)"});
+  EXPECT_EQ(run.code, 3);
+  EXPECT_TRUE(contains(run.errors, "-E"));
+}
+
+TEST_F(Lua, PipedInputReachesEveryRunAndTheReplay) {
+  write("named.lua", "package.loadlib(..., 'luaopen_mistakes')()[io.read()]() print'end'");
+  const Exit run = shell("echo read_inline | coalmine stress --keep-going -- lua5.4 named.lua " +
+                         shell_command({built("tests/mistaken.so")}));
+  EXPECT_EQ(run.output, "end\n");
+  const std::size_t start = run.errors.find("reproduce: ") + 11;
+  expect_reproduces({.signature = "swept-in-flight:read_inline",
+                     .reproduce = run.errors.substr(start, run.errors.find('\n', start) - start)});
+}
+
+TEST_F(Lua, AnEmbedderMakesOneCall) {
+  EXPECT_EQ(signatures(stress({}, {built("tests/embedder"), "first_byte({})"})),
+            Words{"swept-in-flight:first_byte"});
+}
+
+TEST_F(Lua, AnEmbeddersAllocatorStillCountsAndCaps) {
+  expect_undisturbed({built("tests/embedder"), "local t = {} for i = 1, 1e9 do t[i] = {i} end"});
+}
+
+}  // namespace
+}  // namespace coalmine

@@ -1,0 +1,21 @@
+#include "properties/stress/stress.h"
+
+namespace coalmine {
+namespace {
+
+class Mruby : public Stress {};
+
+TEST_F(Mruby, TheHashBugOfVersion31IsFound) {
+  if (shell("coalmine-mruby -e 'print MRUBY_VERSION'").output != "3.1.0") GTEST_SKIP() << "3.2 has the fix";
+  const Verified run = stress({}, {"coalmine-mruby", "-e", "h={};20.times{|i|h[i]=i}"});
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:ht_init"}) << run.errors;
+  expect_reproduces(run.report.findings[0]);
+}
+
+TEST_F(Mruby, ASoundScriptIsUndisturbed) {
+  expect_undisturbed(
+      {"coalmine-mruby", "-e", "a = []; a[a.size] = [a.size.to_s * 9] while a.size < 3000; p a.last(3)"});
+}
+
+}  // namespace
+}  // namespace coalmine

@@ -1,0 +1,127 @@
+/* A runtime in outline, with one habit for each rule of the C API: habits NAME */
+#include <coalmine/probe.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Thread_local int collections;
+
+static void collect(void) {
+  coalmine_collecting();
+  ++collections;
+  coalmine_collected();
+}
+
+__attribute__((noinline)) static int collects(void) {
+  if (coalmine_consult(8, 0) != COALMINE_COLLECT) return 0;
+  collect();
+  return 1;
+}
+
+static void warm_up(void) {
+  for (volatile int i = 0; i < 1000; ++i) collects();
+}
+
+static int counts(void) {
+  warm_up();
+  return printf("%d\n", collections) < 0;
+}
+
+static int never_collects(void) {
+  int requests = 0;
+  for (volatile int i = 0; i < 100; ++i) requests += coalmine_consult(8, 0) == COALMINE_COLLECT;
+  return printf("%d\n", requests) < 0;
+}
+
+static int idles_after_ready(void) {
+  warm_up();
+  coalmine_ready();
+  coalmine_pause();
+  warm_up();
+  coalmine_resume();
+  return 0;
+}
+
+__attribute__((noinline)) static int fragile_step(void) {
+  const volatile int collected = collects();
+  return collected;
+}
+
+static int breaks_at_fragile_step(void) {
+  warm_up();
+  const int is_broken = fragile_step();
+  warm_up();
+  return is_broken;
+}
+
+static int crashes(void) {
+  if (breaks_at_fragile_step()) abort();
+  return 0;
+}
+
+static int hangs(void) { return breaks_at_fragile_step() ? pause() : 0; }
+
+static int always_crashes(void) {
+  warm_up();
+  abort();
+}
+
+/* So many births have gone before that this block has no guard. */
+static int writes_to_unguarded_block(void) {
+  for (int i = 0; i < 60000; ++i) {
+    volatile char* block = coalmine_malloc(16);
+    coalmine_free((void*)block);
+    if (i == 50001) block[3] = 1;
+  }
+  return counts();
+}
+
+static int crashes_on_refusal(void) {
+  warm_up();
+  if (coalmine_consult(8, COALMINE_CAN_REFUSE) == COALMINE_REFUSE) abort();
+  return 0;
+}
+
+static void* churn(void* failed) {
+  for (size_t i = 0; i < 20000; ++i) {
+    collects();
+    char* zeroes = coalmine_calloc(1 + i % 100, 8);
+    char* text = coalmine_realloc(strdup("from libc"), 10 + i % 9000);
+    if (zeroes[i % 100] != 0 || strcmp(text, "from libc") != 0) *(int*)failed = 1;
+    zeroes[0] = 1;
+    coalmine_free(zeroes);
+    coalmine_free(text);
+  }
+  return NULL;
+}
+
+static int uses_threads(void) {
+  int failed = 0;
+  pthread_t threads[4];
+  for (size_t i = 0; i < 4; ++i) pthread_create(&threads[i], NULL, churn, &failed);
+  for (size_t i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
+  return failed;
+}
+
+#define HABIT(function) {#function, function}
+
+int main(int argc, char** argv) {
+  static const struct {
+    const char* name;
+    int (*run)(void);
+  } habits[] = {HABIT(counts),
+                HABIT(never_collects),
+                HABIT(idles_after_ready),
+                HABIT(breaks_at_fragile_step),
+                HABIT(crashes),
+                HABIT(hangs),
+                HABIT(always_crashes),
+                HABIT(writes_to_unguarded_block),
+                HABIT(crashes_on_refusal),
+                HABIT(uses_threads)};
+  for (size_t i = 0; argc == 2 && i < sizeof habits / sizeof *habits; ++i) {
+    if (strcmp(argv[1], habits[i].name) == 0) return habits[i].run();
+  }
+  return 2;
+}

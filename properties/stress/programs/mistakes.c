@@ -1,0 +1,215 @@
+/* A Lua module with one rooting mistake in each function. Built with CORRECTED, it has none. */
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every mistake comes down to this: a value that is still needed leaves the stack. */
+static void lose(lua_State* state, int index) {
+#ifdef CORRECTED
+  (void)state, (void)index;
+#else
+  index = lua_absindex(state, index);
+  lua_pushnil(state);
+  lua_replace(state, index);
+#endif
+}
+
+static const char* push_label(lua_State* state, int number) {
+  return lua_pushfstring(state, "a label that is too long to be interned, number %d", number);
+}
+
+static int read_through_libc(lua_State* state) {
+  const char* label = push_label(state, 1);
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, (lua_Integer)strlen(label));
+  return 1;
+}
+
+static int read_inline(lua_State* state) {
+  const char* label = push_label(state, 2);
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, label[0] + label[20]);
+  return 1;
+}
+
+static int read_without_effect(lua_State* state) {
+  const volatile char* label = push_label(state, 3);
+  lose(state, -1);
+  lua_newtable(state);
+  (void)label[0];
+  return 0;
+}
+
+static int write_after_sweep(lua_State* state) {
+  int* counter = lua_newuserdatauv(state, sizeof *counter, 0);
+  lose(state, -1);
+  lua_newtable(state);
+  *counter = 1;
+  return 0;
+}
+
+static int large_block(lua_State* state) {
+  enum { SIZE = 100000 };
+  volatile char* buffer = lua_newuserdatauv(state, SIZE, 0);
+  buffer[SIZE / 2] = 1;
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, buffer[SIZE / 2]);
+  return 1;
+}
+
+/* Takes a field out of its table. */
+static int old_value(lua_State* state) {
+  lua_getfield(state, 1, "name");
+  const char* name = lua_tostring(state, -1);
+  lua_pushnil(state);
+  lua_setfield(state, 1, "name");
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, name[0]);
+  return 1;
+}
+
+static int rare_branch(lua_State* state) {
+  const int number = (int)luaL_checkinteger(state, 1);
+  const char* label = push_label(state, number);
+  if (number == 27183) {
+    lose(state, -1);
+    lua_newuserdatauv(state, 8, 0);
+  }
+  lua_pushinteger(state, label[0]);
+  return 1;
+}
+
+/* The rare call allocates at the same sites, and the same sizes, as all the others. */
+static int rare_data(lua_State* state) {
+  const int number = (int)luaL_checkinteger(state, 1);
+  const char* label = push_label(state, number);
+  lua_pushvalue(state, -1);
+  lose(state, -1);
+  lose(state, number == 27183 ? -2 : -1);
+  lua_newtable(state);
+  lua_pushinteger(state, label[0]);
+  return 1;
+}
+
+/* No object is made while the label is lost, so there is no checkpoint. */
+static int table_growth(lua_State* state) {
+  lua_newtable(state);
+  const char* label = push_label(state, 9);
+  lose(state, -1);
+  for (int i = 1; i <= 8; ++i) {
+    lua_pushinteger(state, i);
+    lua_rawseti(state, -3, i);
+  }
+  lua_pushinteger(state, label[0]);
+  return 1;
+}
+
+static const char* remembered;
+
+static int remember(lua_State* state) {
+  remembered = luaL_checkstring(state, 1);
+  lose(state, 1);
+  lua_setfield(state, LUA_REGISTRYINDEX, "remembered");
+  return 0;
+}
+
+static int kept_pointer(lua_State* state) {
+  lua_pushinteger(state, remembered[0]);
+  return 1;
+}
+
+static int close_handle(lua_State* state) {
+  *(int*)lua_touserdata(state, 1) = -1;
+  return 0;
+}
+
+static int finalized_value(lua_State* state) {
+  int* handle = lua_newuserdatauv(state, sizeof *handle, 0);
+  *handle = 7;
+  luaL_setmetatable(state, "handle");
+  lose(state, -1);
+  lua_newtable(state);
+  push_label(state, 11);
+  lua_pushinteger(state, *handle);
+  return 1;
+}
+
+/* Empties a table, and adds up the first bytes of its keys. */
+static int traversal_key(lua_State* state) {
+  lua_Integer sum = 0;
+  for (lua_pushnil(state); lua_next(state, 1); lua_settop(state, 1), lua_pushnil(state)) {
+    const char* key = lua_tostring(state, 2);
+    lua_pushvalue(state, 2);
+    lua_pushnil(state);
+    lua_rawset(state, 1);
+    lose(state, 2);
+    lua_newtable(state);
+    sum += key[0];
+  }
+  lua_pushinteger(state, sum);
+  return 1;
+}
+
+static int across_callback(lua_State* state) {
+  const char* label = push_label(state, 13);
+  lose(state, -1);
+  lua_pushvalue(state, 1);
+  lua_call(state, 0, 0);
+  lua_pushinteger(state, label[0]);
+  return 1;
+}
+
+static int lost_coroutine(lua_State* state) {
+  lua_State* coroutine = lua_newthread(state);
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, lua_gettop(coroutine));
+  return 1;
+}
+
+/* If the string is refused, the error unwinds past the call to free. */
+static int scratch_buffer(lua_State* state) {
+  enum { SIZE = 300 };
+#ifdef CORRECTED
+  char* buffer = lua_newuserdatauv(state, SIZE, 0);
+  lua_pushlstring(state, memset(buffer, 'x', SIZE), SIZE);
+#else
+  char* buffer = malloc(SIZE);
+  if (!buffer) return 0;
+  lua_pushlstring(state, memset(buffer, 'x', SIZE), SIZE);
+  free(buffer);
+#endif
+  return 1;
+}
+
+#define EXPORT(function) {#function, function}
+
+int luaopen_mistakes(lua_State* state) {
+  static const luaL_Reg functions[] = {EXPORT(read_through_libc),
+                                       EXPORT(read_inline),
+                                       EXPORT(read_without_effect),
+                                       EXPORT(write_after_sweep),
+                                       EXPORT(large_block),
+                                       EXPORT(old_value),
+                                       EXPORT(rare_branch),
+                                       EXPORT(rare_data),
+                                       EXPORT(table_growth),
+                                       EXPORT(remember),
+                                       EXPORT(kept_pointer),
+                                       EXPORT(finalized_value),
+                                       EXPORT(traversal_key),
+                                       EXPORT(across_callback),
+                                       EXPORT(lost_coroutine),
+                                       EXPORT(scratch_buffer),
+                                       {NULL, NULL}};
+  luaL_newmetatable(state, "handle");
+  lua_pushcfunction(state, close_handle);
+  lua_setfield(state, -2, "__gc");
+  luaL_newlib(state, functions);
+  return 1;
+}

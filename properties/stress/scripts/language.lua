@@ -1,0 +1,65 @@
+-- The corners of Lua that an injected collection could disturb. The output never depends on when one runs.
+collectgarbage(arg[1])
+
+local function churn(count)
+  for i = 1, count do local _ = { i, "garbage " .. i } end
+end
+
+local sum = 0
+for i = 1, 300 do
+  local generator = coroutine.wrap(function()
+    for j = 1, 5 do coroutine.yield(coroutine.wrap(function() return { i * j } end)()) end
+  end)
+  for _ = 1, 1 + i % 5 do sum = sum + generator()[1] end
+end
+print("coroutines", sum)
+
+local closing = coroutine.create(function()
+  local _ <close> = setmetatable({}, { __close = function() churn(50); print("closed") end })
+  coroutine.yield()
+end)
+coroutine.resume(closing)
+coroutine.close(closing)
+
+local kept, weak = {}, setmetatable({}, { __mode = "kv" })
+for i = 1, 200 do
+  weak[i] = {}
+  if i % 2 == 0 then kept[i] = weak[i] end
+end
+collectgarbage()
+local survivors = 0
+for _ in pairs(weak) do survivors = survivors + 1 end
+print("weak", survivors)
+
+local finalized, resurrected = 0, {}
+for i = 1, 200 do
+  setmetatable({}, { __gc = function(o) finalized = finalized + 1; resurrected[i] = o; churn(3) end })
+end
+collectgarbage()
+print("finalized", finalized)
+
+local collected = false
+setmetatable({}, { __gc = function() collected = true end })
+repeat local _ = {} until collected
+
+for _ = 1, 3000 do assert(io.open(arg[0])) end -- closed only by finalizers
+collectgarbage()
+
+collectgarbage("stop")
+weak = setmetatable({ {} }, { __mode = "v" })
+churn(2000)
+print("stopped", weak[1] ~= nil, collectgarbage("isrunning"))
+collectgarbage("restart")
+
+local function deep(n) return 1 + deep(n + 1, {}) end
+print("stack", (pcall(deep, 1)))
+local function nested() return (("x"):gsub(".", nested)) end
+print("C stack", (pcall(nested)))
+local function resumed() return coroutine.wrap(resumed)() end
+print("coroutine stack", (pcall(resumed)))
+print("parser", load("return " .. ("("):rep(1000) .. "1" .. (")"):rep(1000)) ~= nil)
+
+print("buffer", #table.concat({ ("x"):rep(5000), ("y"):rep(5000):upper() }))
+print("mode", collectgarbage(arg[1]))
+
+coroutine.wrap(function() os.exit(true, true) end)()
