@@ -10,5 +10,5 @@ set(COALMINE_GUIDANCE_FLAGS -fsanitize-coverage=inline-8bit-counters,pc-table
 add_library(coalmine_checked INTERFACE)
 target_compile_definitions(coalmine_checked INTERFACE COALMINE_CHECKED)
 target_compile_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS} -O1 -g -fno-omit-frame-pointer
-                       -fno-optimize-sibling-calls -UNDEBUG)
+                       -fno-optimize-sibling-calls -UNDEBUG -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 target_link_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS})

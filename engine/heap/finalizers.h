@@ -64,6 +64,7 @@ class Finalizers {
   void turn_host_loop();
   const FinalizerOptions& options() const { return options_; }
   bool is_draining() const { return draining_; }
+  bool is_between_finalizers() const { return draining_ && running_ == nullptr; }
   std::size_t waiting_bytes() const { return waiting_bytes_; }
 
  private:

@@ -61,6 +61,7 @@ class Seam {
   // The rest are too frequent for the plain build.
   virtual void born(Block&) {}
   virtual void used_after_sweep(const Block&, Use) {}
+  virtual void step_began() {}  // its call record is on top
   virtual void guest_ran() {}
   virtual void safe_point(std::size_t /*still_pinned*/, std::size_t /*named*/) {}
   // A hole as the value means that the key was removed.

@@ -144,6 +144,7 @@ class Executor : private RootSource {
   // Pushes a call record for a step that may consult the budget.
   void begin_step(const Expr& at) {
     push(thread_->records, {&at});
+    if (checked_build && heap_.seam() != nullptr) heap_.seam()->step_began();
     guest_ran();
   }
   void guest_ran() {

@@ -1,0 +1,68 @@
+// The budget's rules, stated apart from the engine: when a request has the right to a collection, and when a
+// collection is one too many. The oracles and the properties both hold the engine to this.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace coalmine {
+
+class BudgetModel {
+ public:
+  enum class Answer { too_large, floor, collect };
+
+  explicit BudgetModel(std::size_t ceiling) : ceiling_(ceiling) {}
+
+  // What is due to a request that does not fit. Ask once for each.
+  Answer last_resort(std::size_t bytes, bool needs_block) {
+    if (bytes > ceiling_) return Answer::too_large;
+    const bool ruled_out =
+        has_floor_ && (survivors_ + bytes > ceiling_ || (needs_block && bytes == unplaceable_));
+    if (!ruled_out) {
+      retries_ = 0;
+      return Answer::collect;
+    }
+    return guest_ran_ && std::has_single_bit(++retries_) ? Answer::collect : Answer::floor;
+  }
+
+  // After `collected`, when that did not make room.
+  void last_resort_failed(std::size_t bytes) {
+    has_floor_ = true;
+    guest_ran_ = false;
+    unplaceable_ = survivors_ + bytes <= ceiling_ ? bytes : 0;
+  }
+
+  void collected(std::size_t used) {
+    survivors_ = used;
+    has_floor_ = false;
+  }
+  void released(std::size_t used) {
+    if (used < survivors_) collected(used);
+  }
+  void guest_ran() { guest_ran_ = true; }
+
+  bool checkpoint_may_collect(std::size_t used) const {
+    std::size_t reserve = std::clamp<std::size_t>(ceiling_ / 8, 16 << 10, 16 << 20);
+    if (reserve >= ceiling_) reserve = ceiling_ / 2;
+    return survivors_ + reserve<ceiling_ ? used + reserve > ceiling_ : used>(survivors_ + ceiling_) / 2;
+  }
+
+  // The engine may wait longer than this, but no less.
+  bool threshold_may_collect(std::size_t used_with_request) const {
+    return used_with_request > survivors_ + std::max<std::size_t>(4 << 10, survivors_ / 8);
+  }
+
+  std::size_t max_pages_bytes() const { return ceiling_ + ceiling_ / 4 + (1 << 20); }
+
+ private:
+  std::size_t ceiling_;
+  std::size_t survivors_ = 0;  // which is the floor, while there is one
+  std::size_t unplaceable_ = 0;
+  std::uint64_t retries_ = 0;
+  bool has_floor_ = false;
+  bool guest_ran_ = false;
+};
+
+}  // namespace coalmine

@@ -1,0 +1,117 @@
+#include "canaries/budget_oracle.h"
+
+#include <fmt/core.h>
+
+namespace coalmine {
+
+using enum FindingKind;
+
+std::optional<Finding> BudgetOracle::check_counter(Runtime& runtime) const {
+  Heap& heap = runtime.heap();
+  const Budget& budget = heap.budget();
+  const std::size_t blocks = heap.guard().live_bytes();
+  const std::size_t external = heap.charged_bytes() + runtime.stack_bytes();
+  if (budget.external_bytes() != external) {
+    return make_finding(accounting, "external-bytes",
+                        fmt::format("{} bytes are charged outside the heap, but charges and stacks hold {}",
+                                    budget.external_bytes(), external));
+  }
+  if (budget.used() != blocks + external) {
+    return make_finding(accounting, "blocks",
+                        fmt::format("the counter says {} bytes are in use, but there are {}", budget.used(),
+                                    blocks + external));
+  }
+  if (budget.used() > budget.ceiling()) {
+    return make_finding(
+        over_ceiling, "bytes",
+        fmt::format("{} bytes are in use under a ceiling of {}", budget.used(), budget.ceiling()));
+  }
+  if (heap.space().held_bytes() > model.max_pages_bytes()) {
+    return make_finding(over_ceiling, "pages",
+                        fmt::format("{} bytes of pages are held under a ceiling of {}",
+                                    heap.space().held_bytes(), budget.ceiling()));
+  }
+  return std::nullopt;
+}
+
+void BudgetOracle::consult_began(const Request& request) {
+  request_ = request;
+  last_resorts_ = automatic_collections_ = 0;
+}
+
+bool BudgetOracle::fits(Heap& heap, std::size_t used) const {
+  if (used + request_.bytes > heap.budget().ceiling()) return false;
+  const std::size_t new_pages = request_.bytes > max_small_bytes ? request_.bytes : Page::bytes;
+  return !request_.needs_block || heap.space().held_bytes() + new_pages <= model.max_pages_bytes() ||
+         heap.space().can_place(request_.bytes);
+}
+
+std::optional<Finding> BudgetOracle::collecting(Heap& heap, Collection collection) {
+  const std::size_t used = heap.budget().used();
+  if (collection.cause == Cause::last_resort) {
+    if (++last_resorts_ > 1)
+      return make_finding(thrashing, "last-resort", "one request walked the heap twice");
+    if (fits(heap, used))
+      return make_finding(thrashing, "fitting-request", "a request that fits walked the heap");
+    const BudgetModel::Answer due = model.last_resort(request_.bytes, request_.needs_block);
+    if (due == BudgetModel::Answer::collect) return std::nullopt;
+    const bool too_large = due == BudgetModel::Answer::too_large;
+    return make_finding(thrashing, too_large ? "too-large" : "floor",
+                        fmt::format("a request for {} bytes walked the heap, though {}", request_.bytes,
+                                    too_large ? "it is larger than the ceiling" : "the floor rules it out"));
+  }
+  if (collection.cause != Cause::pressure && collection.cause != Cause::threshold) return std::nullopt;
+  // The first is a young collection, and a full one may follow it.
+  const bool pressure = collection.cause == Cause::pressure;
+  const bool due =
+      pressure ? model.checkpoint_may_collect(used) : model.threshold_may_collect(used + request_.bytes);
+  if (automatic_ && (++automatic_collections_ == 1 ? due : automatic_collections_ == 2)) return std::nullopt;
+  const char* trigger = pressure ? "checkpoint" : "threshold";
+  return make_finding(thrashing, trigger,
+                      fmt::format("a {} collected with {} bytes in use, before that was due", trigger, used));
+}
+
+std::optional<Finding> BudgetOracle::granted(Heap& heap) const {
+  if (request_.bytes <= heap.budget().room()) return std::nullopt;
+  return make_finding(
+      over_ceiling, "granted",
+      fmt::format("{} bytes were granted with room for {}", request_.bytes, heap.budget().room()));
+}
+
+std::optional<Finding> BudgetOracle::refused(Heap& heap, const Refusal& refusal,
+                                             std::span<Block* const> live) {
+  const auto unjustified = [&](std::string_view place, const std::string& why) {
+    return make_finding(
+        unjustified_refusal, place,
+        fmt::format("the {} at {} refused {} bytes with {} of {} in use, {}", name_of(refusal.path),
+                    refusal.site, refusal.bytes, refusal.used, refusal.ceiling, why));
+  };
+  if (!ran_last_resort()) {
+    if (fits(heap, refusal.used)) return unjustified("fitting-request", "though the request fits");
+    if (model.last_resort(request_.bytes, request_.needs_block) != BudgetModel::Answer::collect)
+      return std::nullopt;
+    return unjustified(refusal.reason == Reason::floor ? "floor" : "no-collection",
+                       "without the collection that was due");
+  }
+  std::size_t census = heap.budget().external_bytes();
+  for (const Block* block : live) census += block->counted_bytes();
+  if (fits(heap, census))
+    return unjustified("after-collection", fmt::format("though only {} are live", census));
+  if (census != refusal.used) {
+    return make_finding(
+        accounting, "census",
+        fmt::format("a full collection left {} bytes in use, but {} are live", refusal.used, census));
+  }
+  model.last_resort_failed(request_.bytes);
+  return std::nullopt;
+}
+
+std::optional<Finding> BudgetOracle::stack_growing(Heap& heap, std::size_t bytes, std::size_t largest_stack) {
+  if (2 * bytes + largest_stack <= heap.budget().room()) return std::nullopt;
+  return make_finding(
+      over_ceiling, "stack-growth",
+      fmt::format("a stack grew by {} bytes with room for {}, which leaves none to copy a stack of {}", bytes,
+                  heap.budget().room(), largest_stack));
+}
+
+}  // namespace coalmine

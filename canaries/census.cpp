@@ -1,0 +1,25 @@
+#include "canaries/census.h"
+
+namespace coalmine {
+
+void Census::reached(Block& block) {
+  if (std::exchange(block.visit, visit_) != visit_) blocks_.push_back(&block);
+}
+
+const std::vector<Block*>& Census::take(Heap& heap) {
+  ++visit_;
+  blocks_.clear();
+  for (const RootRank rank : {RootRank::lasting, RootRank::nursery, RootRank::frame})
+    heap.trace_roots(tracer_, rank);
+  heap.finalizers().trace_all_handles(tracer_);
+  for (std::size_t next = 0; next < blocks_.size();) {
+    const Block& block = *blocks_[next++];
+    if (const auto trace = registered_types[block.type].trace) {
+      trace(*reinterpret_cast<const Cell*>(block.body()), tracer_);
+      tracer_.finish_marking();
+    }
+  }
+  return blocks_;
+}
+
+}  // namespace coalmine

@@ -1,0 +1,27 @@
+// Finds what is live without the collector's marks, remembered set or counters.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/heap/heap.h"
+
+namespace coalmine {
+
+class Census final : private Inspector {
+ public:
+  // Every block that a root or a finalizer handle leads to. The list is good until the next call.
+  const std::vector<Block*>& take(Heap& heap);
+
+  // A swept block that the last census ran into.
+  const Block* stale() const { return tracer_.stale; }
+
+ private:
+  void reached(Block& block) override;
+
+  Tracer tracer_{this};
+  std::vector<Block*> blocks_;
+  std::uint32_t visit_ = 0;
+};
+
+}  // namespace coalmine

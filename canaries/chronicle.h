@@ -1,0 +1,72 @@
+// Remembers where each block was born and which collection swept it, to tell the story of a stale use.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "canaries/backtrace.h"
+#include "engine/vm/runtime.h"
+#include "probe/finding.h"
+
+namespace coalmine {
+
+// The consult that is under way.
+struct Consult {
+  std::string id() const;  // "SITE:HIT"
+
+  Request request;  // its site is null between consults
+  std::uint64_t hit = 0;
+};
+
+std::string_view name_of(Cause cause);
+
+class Chronicle {
+ public:
+  Chronicle(std::string script, bool with_stacks) : script_(std::move(script)), with_stacks_(with_stacks) {}
+
+  // These return the numbers to keep in a block.
+  std::uint32_t note_birth(const Runtime& runtime);
+  std::uint32_t note_collection(const Runtime& runtime, Collection collection, const Consult& consult);
+  void note_step(const Runtime& runtime);
+
+  // `stack` is where the block was used, or empty for here.
+  Finding stale_use(Runtime& runtime, const Block& block, Use use,
+                    std::span<const std::uintptr_t> stack = {}) const;
+  // A young collection is about to sweep a block that a full trace reaches.
+  Finding missed_by_young_collection(const Block& block) const;
+  // Where the program is now. The runtime is null once it has gone.
+  Moment now(const Runtime* runtime, std::string role, std::span<const std::uintptr_t> stack = {}) const;
+
+ private:
+  struct Place {
+    auto operator<=>(const Place&) const = default;
+    const Expr* call = nullptr;
+    Backtrace stack{};
+  };
+  struct Sweep {
+    Collection collection;
+    Consult consult;
+    std::uint32_t place;
+    std::uint32_t depth;
+  };
+
+  std::uint32_t note_place(const Runtime& runtime);
+  Moment moment(std::string role, std::string what, const Expr* call,
+                std::span<const std::uintptr_t> stack) const;
+  Finding story(std::string_view signature, std::string message, const Block& block,
+                const Sweep& sweep) const;
+  std::string culprit(Runtime& runtime, const Block& block) const;
+
+  std::string script_;
+  bool with_stacks_;
+  std::map<Place, std::uint32_t> numbers_;  // with stacks, places repeat too often to keep each
+  std::vector<const Place*> stacks_;
+  std::vector<const Expr*> calls_;
+  std::vector<Sweep> sweeps_;
+  std::vector<std::size_t> sweeps_before_step_;  // by the depth of its call record
+};
+
+}  // namespace coalmine

@@ -1,0 +1,325 @@
+#include "canaries/harness.h"
+
+#include <fmt/core.h>
+
+#include "engine/values/display.h"
+
+// A place for a debugger to stop.
+extern "C" [[gnu::noinline]] void coalmine_injecting() { asm volatile(""); }
+
+namespace coalmine {
+namespace {
+
+// Work is counted, never timed. A collection costs a mark for each 32 bytes that are live, and a few to
+// start.
+constexpr std::uint64_t marks_per_step = 16;
+constexpr std::uint64_t marks_per_collection = 32;
+constexpr std::uint64_t steps_per_refusal = 4;  // unwinding is slow
+
+struct Control : CellWithDestructor {
+  static constexpr std::string_view type_name = "control";
+  explicit Control(bool& flag) : swept(flag) { swept = false; }
+  ~Control() { swept = true; }
+  bool& swept;
+};
+
+const std::vector<std::uint64_t>& site_ids() {
+  static const auto ids = [] {
+    std::vector<std::uint64_t> all;
+    for (const ConsultSite* site : ConsultSite::all()) all.push_back(Schedule::site_id(site->name()));
+    return all;
+  }();
+  return ids;
+}
+
+Finding guest_survived_refusal() {
+  return make_finding(FindingKind::caught_refusal, "gate", "guest code went on after the gate's refusal");
+}
+
+}  // namespace
+
+Harness::Harness(const Header& header, Schedule schedule, const VerifyOptions& options)
+    : options_(options),
+      schedule_(std::move(schedule)),
+      runtime_options_(options_for(header)),
+      chronicle_(options.name, options.stacks),
+      budget_(runtime_options_.heap),
+      hits_(ConsultSite::all().size()),
+      max_steps_(std::min(header.steps.value_or(default_steps), UINT64_MAX / marks_per_step)) {
+  runtime_options_.heap.seam = this;
+  runtime_options_.heap.pages = options.pages;
+  runtime_options_.heap.finalizers.host = this;
+  runtime_options_.output = [this](std::string_view line) { transcribe(line); };
+}
+
+Run Harness::run(const Program& program, ExecutorKind executor) {
+  running_ = this;
+  if (options_.spectator != nullptr) options_.spectator->run_began(executor);
+  {
+    Runtime runtime(program, runtime_options_);
+    runtime_ = &runtime;
+    heap_ = &runtime.heap();
+    run_.outcome = runtime.run(executor);
+    note(budget_.check_counter(runtime));
+    if (!run_.finding) check_live_heap();
+    transcript_cut_ |= run_.finding || run_.outcome.ending == Ending::stopped;
+    transcribe(run_.outcome.ending == Ending::completes ? "(completes)" : run_.outcome.message);
+    for (std::size_t i = 0; i < program.globals().size() && !transcript_cut_; ++i) {
+      transcribe(program.globals()[i] + " = " + display(runtime.globals()[i]));
+    }
+    transcript_cut_ = true;
+  }
+  running_ = nullptr;
+  return std::move(run_);
+}
+
+void Harness::transcribe(std::string_view line) {
+  steps_ += line.size() / 256;
+  if (transcript_cut_ || runtime_->is_timing_dependent()) return;
+  constexpr std::size_t shown = 100;
+  run_.transcript += line.substr(0, shown);
+  if (line.size() > shown)
+    run_.transcript += fmt::format("... (hash {:x})", std::hash<std::string_view>()(line));
+  run_.transcript += '\n';
+}
+
+void Harness::note(std::optional<Finding> finding) {
+  if (!finding || run_.finding) return;
+  if (finding->moments.empty()) {
+    finding->moments.push_back(chronicle_.now(runtime_, "seen"));
+    if (record_.consult.request.site != nullptr) finding->consult = record_.consult.id();
+  }
+  run_.finding = std::move(finding);
+}
+
+void Harness::enforce(std::optional<Finding> finding) {
+  if (finding) note(std::move(finding));
+  if (run_.finding) throw IntegrityFault();
+}
+
+void Harness::spend_step() {
+  if (doomed_) note(guest_survived_refusal());
+  if (run_.finding) throw IntegrityFault();
+  if (++steps_ <= max_steps_ && marks_ <= max_steps_ * marks_per_step) return;
+  transcript_cut_ = true;
+  throw StepLimit();
+}
+
+// ---- Consults
+
+bool Harness::consult(const Request& request) {
+  spend_step();
+  enforce(budget_.check_counter(*runtime_));
+  ++run_.tally.consults;
+  const Expr* call = runtime_->current_call();
+  record_ = {
+      {request, ++hits_[request.site->index()]}, call != nullptr ? call->line : 0, heap_->budget().used()};
+  budget_.consult_began(request);
+
+  const Injection injection = decide(request);
+  if (injection != Injection::none) coalmine_injecting();
+  if (injection == Injection::young || injection == Injection::both) inject(Scope::young);
+  if (injection == Injection::full || injection == Injection::both) inject(Scope::full);
+  return injection == Injection::refusal;
+}
+
+Injection Harness::decide(const Request& request) {
+  const std::uint64_t site = site_ids()[request.site->index()];
+  const Injection injection = schedule_.decide(site, record_.consult.hit);
+  if (injection == Injection::none) return injection;
+  run_.reached_aim = true;
+  if (schedule_.aims_at_one_consult() || marks_ < max_steps_ * marks_per_step / 2) return injection;
+  // Half the budget has gone on collections. Thinning them out lets a long loop reach its rare sites.
+  static const Schedule novel(Schedule::Kind::novel);
+  run_.rationed = true;
+  return novel.decide(site, record_.consult.hit) != Injection::none ? injection : Injection::none;
+}
+
+void Harness::inject(Scope scope) {
+  const std::uint64_t controls_before = run_.tally.controls_swept;
+  heap_->collect({scope, Cause::injected});
+  if (run_.tally.controls_swept == controls_before) {
+    enforce(make_finding(FindingKind::vacuous_collection, "injected", "an injected collection never began"));
+  }
+  ++run_.tally.injected;
+}
+
+void Harness::end_consult() {
+  record_.used_after = heap_->budget().used();
+  if (options_.spectator != nullptr) options_.spectator->consulted(record_);
+  record_.consult.request.site = nullptr;
+}
+
+void Harness::granted(const Request& request) {
+  note(budget_.granted(*heap_));
+  if (request.needs_block) steps_ += request.bytes / 1024;
+  end_consult();
+  enforce();
+}
+
+void Harness::refused(const Refusal& refusal) {
+  ++run_.tally.refusals.at(static_cast<std::size_t>(refusal.reason));
+  transcript_cut_ = true;
+  if (refusal.reason == Reason::reentrant && heap_->is_collecting()) return;
+  steps_ += steps_per_refusal;
+  // A guest may retry a cheap refusal without end, so that one must stay cheap here too.
+  const bool walk = budget_.ran_last_resort() || refusal.path == Path::gate;
+  const std::span<Block* const> live = walk ? check_live_heap() : std::span<Block* const>();
+  if (refusal.reason != Reason::injected) note(budget_.refused(*heap_, refusal, live));
+  run_.tally.refusals_checked += budget_.ran_last_resort() ? 1 : 0;
+  record_.refusal = refusal.reason;
+  end_consult();
+  doomed_ = refusal.path == Path::gate;
+  enforce();
+}
+
+void Harness::released() { budget_.model.released(heap_->budget().used()); }
+
+void Harness::stack_growing(std::size_t bytes, std::size_t largest_stack) {
+  ++run_.tally.stack_growths;
+  note(BudgetOracle::stack_growing(*heap_, bytes, largest_stack));
+}
+
+// ---- Collections
+
+void Harness::collecting(Collection collection) {
+  if (record_.consult.request.site == nullptr) spend_step();
+  if (heap_->collection_is_forbidden()) {
+    note(make_finding(FindingKind::forbidden_collection, name_of(collection.cause),
+                      "a collection ran inside a no-collection scope"));
+  }
+  enforce(budget_.collecting(*heap_, collection));
+  heap_->drop_control<Control>(control_swept_);
+  in_flight = frame_only = false;
+  in_collection_ = true;
+}
+
+std::uint32_t Harness::marked(Collection collection) {
+  const std::uint32_t death = chronicle_.note_collection(*runtime_, collection, record_.consult);
+  if (collection.scope == Scope::full) return death;
+  for (const Block* block : census_.take(*heap_)) {
+    if (!is_marked(block->body()) && !run_.finding) note(chronicle_.missed_by_young_collection(*block));
+  }
+  return death;
+}
+
+void Harness::collected(Collection collection) {
+  in_collection_ = false;
+  if (!control_swept_) {
+    note(make_finding(FindingKind::vacuous_collection, name_of(collection.cause),
+                      "a collection left its control canary alive"));
+  }
+  enforce();
+  Tally& tally = run_.tally;
+  ++tally.controls_swept;
+  tally.in_flight += in_flight ? 1 : 0;
+  tally.frame_only += frame_only ? 1 : 0;
+  tally.forced += collection.cause == Cause::last_resort ? 1 : 0;
+  tally.swept = heap_->guard().blocks_swept();
+  marks_ += marks_per_collection + heap_->guard().live_bytes() / 32 + runtime_->thread().records.size();
+  budget_.model.collected(heap_->budget().used());
+  if (collection.cause == Cause::low_memory && !heap_->finalizers().is_draining())
+    finalizers_.low_memory_collected();
+
+  const bool alone = record_.consult.request.site == nullptr;
+  if (alone) record_ = {.line = runtime_->current_call() != nullptr ? runtime_->current_call()->line : 0};
+  record_.causes |= 1U << static_cast<unsigned>(collection.cause);
+  record_.in_flight |= in_flight;
+  record_.frame_only |= frame_only;
+  if (alone) end_consult();
+}
+
+const std::vector<Block*>& Harness::check_live_heap() {
+  const std::vector<Block*>& live = census_.take(*heap_);
+  if (census_.stale() != nullptr) used_after_sweep(*census_.stale(), Use::traced);
+  // Past the budget, the model is no longer kept up.
+  for (std::size_t i = 0; i < live.size() && !run_.finding && steps_ / 2 <= max_steps_; ++i)
+    note(stores_.check(*live[i]));
+  return live;
+}
+
+// ---- Values
+
+void Harness::born(Block& block) { block.birth = chronicle_.note_birth(*runtime_); }
+
+void Harness::used_after_sweep(const Block& block, Use use) {
+  if (!run_.finding) note(chronicle_.stale_use(*runtime_, block, use));
+}
+
+std::optional<Finding> Harness::explain_access(std::uintptr_t address,
+                                               std::span<const std::uintptr_t> stack) const {
+  if (runtime_ == nullptr) return std::nullopt;
+  for (const Block* block : heap_->guard().blocks()) {
+    if (block->swept && address - reinterpret_cast<std::uintptr_t>(block->body()) < block->bytes) {
+      return chronicle_.stale_use(*runtime_, *block, Use::read, stack);
+    }
+  }
+  return std::nullopt;
+}
+
+void Harness::stored(const Cell& owner, Value key, Value value) {
+  if (++steps_ / 2 <= max_steps_) stores_.stored(owner, key, value);
+}
+
+void Harness::resized(const Cell& array, std::size_t length) {
+  if ((steps_ += length / 1024) / 2 <= max_steps_) stores_.resized(array, length);
+}
+
+void Harness::safe_point(std::size_t still_pinned, std::size_t named) {
+  if (still_pinned <= named) return;
+  enforce(make_finding(FindingKind::accounting, "safe-point",
+                       fmt::format("a safe point that named {} values left {} pinned", named, still_pinned)));
+}
+
+// ---- Guest code
+
+void Harness::step_began() {
+  spend_step();
+  chronicle_.note_step(*runtime_);
+}
+
+void Harness::guest_ran() {
+  budget_.model.guest_ran();
+  if (doomed_) note(guest_survived_refusal());
+}
+
+void Harness::entry_ended(bool by_uncatchable_error) {
+  if (std::exchange(doomed_, false) && !by_uncatchable_error) note(guest_survived_refusal());
+}
+
+// ---- Finalizers and teardown
+
+void Harness::handle_changed(const Cell* wrapper, HandleEvent event) {
+  // A native finalizer is an entry of its own too, and the drain keeps its refusal from the next.
+  if (event != HandleEvent::queued && heap_->finalizers().is_between_finalizers()) doomed_ = false;
+  run_.tally.finalizers += event == HandleEvent::running ? 1 : 0;
+  steps_ += event == HandleEvent::running ? 1 : 0;
+  const bool guest_code_allowed = record_.consult.request.site == nullptr && !in_collection_;
+  note(finalizers_.handle_changed(*heap_, wrapper, event, guest_code_allowed));
+}
+
+void Harness::guest_safe_point_passed() {
+  const Finalizers& finalizers = heap_->finalizers();
+  if (finalizers.is_draining() || !runtime_->native_stack().has_room_to_spare()) return;
+  enforce(finalizers_.chance_to_drain(finalizers.options().interrupt_at));
+}
+
+void Harness::low_memory_notice_ended() {
+  if (!heap_->finalizers().is_draining()) enforce(finalizers_.low_memory_notice_ended());
+}
+
+void Harness::tearing_down() { finalizers_.tearing_down(); }
+
+void Harness::torn_down(Leftovers leftovers) {
+  runtime_ = nullptr;
+  note(finalizers_.torn_down());
+  if (leftovers.roots > 0) {
+    note(make_finding(FindingKind::accounting, "roots-after-teardown",
+                      "values are still rooted after teardown"));
+  } else if (leftovers.charged_bytes > 0) {
+    note(make_finding(FindingKind::accounting, "external-bytes",
+                      fmt::format("{} bytes are still charged after teardown", leftovers.charged_bytes)));
+  }
+}
+
+}  // namespace coalmine

@@ -1,0 +1,109 @@
+// The seam for one run of one executor: it injects what the schedule says, and passes each event to the
+// oracles. The first finding ends the run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "canaries/budget_oracle.h"
+#include "canaries/canary.h"
+#include "canaries/census.h"
+#include "canaries/finalizer_oracle.h"
+#include "canaries/store_model.h"
+#include "canaries/verify.h"
+#include "probe/schedule.h"
+
+namespace coalmine {
+
+struct Run {
+  Outcome outcome;
+  std::optional<Finding> finding;
+  Tally tally;
+  // What was printed and how the program ended, a line each, for as long as that must not depend on the run.
+  std::string transcript;
+  bool reached_aim = false;  // of a schedule that aims at one consult
+  bool rationed = false;     // injection was thinned out, to stay within the budget of work
+};
+
+class Harness final : public Seam, public Ledger, private HostLoop {
+ public:
+  Harness(const Header& header, Schedule schedule, const VerifyOptions& options);
+  Harness(const Harness&) = delete;
+  Harness& operator=(const Harness&) = delete;
+
+  Run run(const Program& program, ExecutorKind executor);
+
+  // For a sanitizer's report or a watchdog, which arrive from outside.
+  static Harness* running() { return running_; }
+  std::uint64_t progress() const { return steps_ + marks_; }
+  std::size_t ceiling() const { return runtime_options_.heap.ceiling; }
+  const Run& so_far() const { return run_; }
+  // The finding, if the address lies in a swept block.
+  std::optional<Finding> explain_access(std::uintptr_t address, std::span<const std::uintptr_t> stack) const;
+  Moment now(std::string role, std::span<const std::uintptr_t> stack) const {
+    return chronicle_.now(runtime_, std::move(role), stack);
+  }
+
+ private:
+  bool consult(const Request& request) override;
+  void granted(const Request& request) override;
+  void refused(const Refusal& refusal) override;
+  void released() override;
+  void collecting(Collection collection) override;
+  std::uint32_t marked(Collection collection) override;
+  void collected(Collection collection) override;
+  void stack_growing(std::size_t bytes, std::size_t largest_stack) override;
+  void handle_changed(const Cell* wrapper, HandleEvent event) override;
+  void entry_ended(bool by_uncatchable_error) override;
+  void guest_safe_point_passed() override;
+  void low_memory_notice_ended() override;
+  void tearing_down() override;
+  void torn_down(Leftovers leftovers) override;
+  void born(Block& block) override;
+  void used_after_sweep(const Block& block, Use use) override;
+  void step_began() override;
+  void guest_ran() override;
+  void safe_point(std::size_t still_pinned, std::size_t named) override;
+  void stored(const Cell& owner, Value key, Value value) override;
+  void resized(const Cell& array, std::size_t length) override;
+  void warn(std::string_view) override {}
+
+  // Keeps the first finding. `enforce` also ends the run, and so is for events that may throw.
+  void note(std::optional<Finding> finding);
+  void enforce(std::optional<Finding> finding = std::nullopt);
+
+  void spend_step();
+  Injection decide(const Request& request);
+  void inject(Scope scope);
+  void end_consult();
+  const std::vector<Block*>& check_live_heap();
+  void transcribe(std::string_view line);
+
+  static inline thread_local Harness* running_ = nullptr;
+
+  const VerifyOptions& options_;
+  Schedule schedule_;
+  RuntimeOptions runtime_options_;
+  Runtime* runtime_ = nullptr;
+  Heap* heap_ = nullptr;
+  Run run_;
+
+  Chronicle chronicle_;
+  Census census_;
+  BudgetOracle budget_;
+  StoreModel stores_;
+  FinalizerOracle finalizers_;
+
+  std::vector<std::uint64_t> hits_;  // by site
+  ConsultRecord record_;
+  std::uint64_t max_steps_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t marks_ = 0;
+  bool control_swept_ = false;
+  bool in_collection_ = false;
+  bool doomed_ = false;  // an uncatchable error is on its way out of the current entry
+  bool transcript_cut_ = false;
+};
+
+}  // namespace coalmine
