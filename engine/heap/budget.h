@@ -2,6 +2,7 @@
 // and all of them while a seam is armed, come to `consult`.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -29,6 +30,7 @@ class Budget {
 
   // Checks that native scratch space of this size would fit. Root what you hold first.
   void gate(const ConsultSite& site, std::size_t bytes) {
+    bytes = std::min(bytes, absurd_bytes);
     if (!fits_at_once(bytes)) consult({Path::gate, &site, bytes});
   }
 

@@ -25,7 +25,7 @@ class Scratch {
   // Makes room for this many more. It may collect, and throws MemoryLimitError.
   void reserve_more(std::size_t count) {
     if (count <= capacity_ - size_) return;
-    const std::size_t capacity = std::max(size_ + count, 2 * capacity_);
+    const std::size_t capacity = std::max(size_ + std::min(count, absurd_bytes), 2 * capacity_);
     heap_.budget().gate(site_, bytes_for(capacity, sizeof(T)));
     auto items = std::make_unique_for_overwrite<T[]>(capacity);
     std::copy_n(items_.get(), size_, items.get());
