@@ -34,7 +34,6 @@ void StackAccount::open(RawStack& stack, bool of_thread) {
 }
 
 void StackAccount::leave_thread() {
-  shrink(true);
   for (Share& share : shares_) share.within_reach = !share.of_thread;
 }
 
