@@ -105,7 +105,7 @@ Value BytecodeExecutor::dispatch(const Instruction* next) {
       case Op::get_box: reg = box(at.expr->variable).value; continue;
       case Op::set_box: box(at.expr->variable).value = reg; continue;
       case Op::get_argument: reg = argument(static_cast<std::uint32_t>(at.b)); continue;
-      case Op::argument: reg = argument(reg); continue;
+      case Op::argument: reg = argument(*at.expr, reg); continue;
       case Op::add: top = arithmetic<Shortcut::add>(at, top, top[at.a + 1]); continue;
       case Op::subtract: top = arithmetic<Shortcut::subtract>(at, top, top[at.a + 1]); continue;
       case Op::less: top = arithmetic<Shortcut::less>(at, top, top[at.a + 1]); continue;
@@ -117,7 +117,7 @@ Value BytecodeExecutor::dispatch(const Instruction* next) {
         if (!std::exchange(reg, {}).is_true()) next = &at + at.b;
         continue;
       case Op::begin_loop:
-        if (!reg.is_integer()) reject(reg, "repeat needs an integer");
+        if (!reg.is_integer()) reject(at.expr, reg, "repeat needs an integer");
         next = &at + at.b;
         continue;
       case Op::loop:
@@ -142,7 +142,7 @@ Value BytecodeExecutor::dispatch(const Instruction* next) {
         break;
       case Op::native: native(at, at.b); break;
       case Op::call: {
-        const Closure& closure = closure_in(std::exchange(reg, {}));
+        const Closure& closure = closure_in(at.expr, std::exchange(reg, {}));
         const Routine& routine = closure.routine;
         push_frame(at.expr, &closure, routine, &reg + 1, at.b, &at);
         next = open_registers(routine);

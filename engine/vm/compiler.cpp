@@ -100,7 +100,7 @@ class Compiler {
           emit(Op::get_argument, to, operands[0].value.as_integer());
         } else {
           compile(operands[0], to);
-          emit(Op::argument, to);
+          emit(Op::argument, to, 0, &expr);
         }
         return;
       case Form::literal:
@@ -144,7 +144,7 @@ class Compiler {
 
   void repeat(const Expr& expr, int to) {
     compile(expr.operands[0], to);
-    const std::size_t begin = emit(Op::begin_loop, to);
+    const std::size_t begin = emit(Op::begin_loop, to, 0, &expr);
     for (const Expr& statement : expr.operands.subspan(1)) discard(statement, to + 1);
     aim_here(begin);
     emit(Op::loop, to, static_cast<std::int64_t>(begin + 1) - std::ssize(code_), &expr);

@@ -77,7 +77,7 @@ void Executor::run_program() {
 }
 
 Value Executor::call(Value function, std::span<const Value> arguments) {
-  const Closure& closure = closure_in(function);
+  const Closure& closure = closure_in(nullptr, function);
   for (const Value argument : arguments) argument.expect_live(Use::read);
   const Value result = enter(&closure, closure.routine, arguments);
   guest_ran();
@@ -170,12 +170,13 @@ Box& Executor::box(Variable variable) const {
                                : static_cast<Closure&>(holder.cell()).boxes()[variable.index].cell());
 }
 
-Value Executor::argument(Value index) const {
-  if (!index.is_integer()) reject(index, "arg needs an integer");
+Value Executor::argument(const Expr& at, Value index) {
+  if (!index.is_integer()) reject(&at, index, "arg needs an integer");
   return argument(static_cast<std::uint64_t>(index.as_integer()));
 }
 
-void Executor::reject(Value value, std::string_view wanted) {
+void Executor::reject(const Expr* at, Value value, std::string_view wanted) {
+  if (at != nullptr) begin_step(*at);
   throw TypeError(fmt::format("{}, got {}", wanted, type_name_of(value)));
 }
 

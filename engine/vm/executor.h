@@ -104,19 +104,20 @@ class Executor : private RootSource {
 
   Value& local(std::uint32_t index) const { return (locals_.top() - thread_->contexts.back().locals)[index]; }
   Box& box(Variable variable) const;
-  Value argument(Value index) const;
+  Value argument(const Expr& at, Value index);
   Value argument(std::uint64_t index) const {
     const std::uint32_t count = thread_->contexts.back().arguments;
     return index < count ? (arguments_.top() - count)[index] : Value();
   }
 
-  static const Closure& closure_in(Value callee) {
+  const Closure& closure_in(const Expr* at, Value callee) {
     const Closure* closure = callee.as<Closure>();
     if (closure == nullptr) [[unlikely]]
-      reject(callee, "call needs a function");
+      reject(at, callee, "call needs a function");
     return *closure;
   }
-  [[noreturn]] static void reject(Value value, std::string_view wanted);
+  // Throws a TypeError. `at` is null for a native caller, whose record is on the stack already.
+  [[noreturn]] void reject(const Expr* at, Value value, std::string_view wanted);
 
   [[noreturn]] void raise(const Expr& at, Value thrown);
 

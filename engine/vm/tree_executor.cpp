@@ -57,7 +57,7 @@ class TreeExecutor final : public Executor {
       case Form::attempt: return operands.size() == 3 ? attempt_with_cleanup(expr) : attempt(expr);
       case Form::literal: return literal(expr);
       case Form::function: return make_closure(expr);
-      case Form::argument: return argument(evaluate(operands[0]));
+      case Form::argument: return argument(expr, evaluate(operands[0]));
       case Form::raise: raise(expr, evaluate(operands[0]));
       case Form::branch:
         if (evaluate(operands[0]).is_true()) return evaluate(operands[1]);
@@ -98,7 +98,7 @@ class TreeExecutor final : public Executor {
 
   Value call_closure(const Expr& expr) {
     const std::size_t first = push_operands(expr);
-    const Closure& closure = closure_in(temporaries_[first]);
+    const Closure& closure = closure_in(&expr, temporaries_[first]);
     push_frame(&expr, &closure, closure.routine, &temporaries_[first + 1], expr.operands.size() - 1, &expr);
     temporaries_.truncate(first);
     return run_frame(closure.routine);
@@ -106,7 +106,7 @@ class TreeExecutor final : public Executor {
 
   Value repeat(const Expr& expr) {
     const Value count = evaluate(expr.operands[0]);
-    if (!count.is_integer()) reject(count, "repeat needs an integer");
+    if (!count.is_integer()) reject(&expr, count, "repeat needs an integer");
     for (std::int64_t left = count.as_integer(); left > 0; --left) {
       checkpoint(expr);
       evaluate_all(expr.operands.subspan(1));
