@@ -23,3 +23,6 @@ endforeach()
 if(TARGET coalmine_agent)
   add_subdirectory(stress)
 endif()
+
+coalmine_add_tests(engine coalmine_canary coalmine_steps GTest::gmock)
+target_precompile_headers(engine_tests PRIVATE <gmock/gmock.h> support/script.h)

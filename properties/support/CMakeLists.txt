@@ -4,3 +4,10 @@ target_compile_options(coalmine_test_support PRIVATE -O0)
 target_compile_definitions(coalmine_test_support PRIVATE COALMINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(coalmine_test_support PUBLIC coalmine_system GTest::gtest)
 add_dependencies(coalmine_test_support coalmine)
+
+# For state machines.
+find_package(rapidcheck REQUIRED)
+add_library(coalmine_steps STATIC steps.cpp)
+target_compile_options(coalmine_steps PRIVATE -O0)
+target_include_directories(coalmine_steps PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(coalmine_steps PRIVATE rapidcheck GTest::gtest)

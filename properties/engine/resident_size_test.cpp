@@ -1,0 +1,92 @@
+// The ceiling as the system sees it. Each run has a process to itself, whose peak the kernel reports.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "properties/support/script.h"
+
+namespace coalmine {
+namespace {
+
+using Check = std::function<void(Script&)>;
+
+std::size_t peak_resident_bytes(const std::string& text, ExecutorKind kind, const Check& check) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    Script script(text);
+    script.run(kind);
+    check(script);
+    std::fflush(nullptr);
+    _exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
+  EXPECT_EQ(status, 0);
+  return usage.ru_maxrss * KiB;
+}
+
+// The peak above that of an idle run, in ceilings.
+double peak_over_idle(std::size_t ceiling, const std::string& text, ExecutorKind kind, const Check& check) {
+  const std::string header = "ceiling " + std::to_string(ceiling) + "\n";
+  const std::size_t idle = peak_resident_bytes(header, kind, [](Script&) {});
+  const std::size_t peak = peak_resident_bytes(header + text, kind, check);
+  const double ratio = (static_cast<double>(peak) - static_cast<double>(idle)) / static_cast<double>(ceiling);
+  testing::Test::RecordProperty(std::string(name_of(kind)), std::to_string(ratio));
+  return ratio;
+}
+
+TEST(ResidentSize, OfAGrowingObjectIsWithinFivePercentOfTheCeiling) {
+  for (const ExecutorKind kind : executors) {
+    EXPECT_LE(
+        peak_over_idle(16 * MiB, "a = object(); n = 0; repeat(1000000, set(a, key(), 1), n = add(n, 1))",
+                       kind, [](Script& script) { EXPECT_GE(script.integer("n"), 4 * 65'534); }),
+        1.05);
+  }
+}
+
+TEST(ResidentSize, FollowsTheCeilingWhenSmallGarbageGivesWayToALargeBlock) {
+  EXPECT_LE(
+      peak_over_idle(16 * MiB, R"(
+      a = nil; repeat(250000, a = array(a))
+      a = nil; print(size(string(15MiB))))",
+                     ExecutorKind::bytecode, [](Script& script) { EXPECT_EQ(script.output, "15728640"); }),
+      1.05);
+}
+
+// The ceiling in MiB, and whether each frame has a `try`.
+struct EndlessRecursion : testing::TestWithParam<std::tuple<int, bool>> {};
+INSTANTIATE_TEST_SUITE_P(ResidentSize, EndlessRecursion,
+                         testing::Combine(testing::Values(16, 64, 256), testing::Bool()));
+
+TEST_P(EndlessRecursion, IsCaughtAndRepeatsToTheSameDepthWithinTwoPercentOfTheCeiling) {
+  const int mebibytes = std::get<0>(GetParam());
+  const bool through_try = std::get<1>(GetParam());
+  // Only the innermost handler runs: a throw for each frame would take seconds.
+  const std::string text = std::string("f = fn(n = add(n, 1), ") +
+                           (through_try ? "try(call(f), error = caught()))" : "call(f))") + R"(
+      before = used()
+      n = 0; try(call(f), error = caught()); first = n
+      between = used()
+      n = 0; try(call(f), error = caught()); second = n
+      after = used()
+      print(error))";
+  for (const ExecutorKind kind : executors) {
+    const auto check = [&](Script& script) {
+      EXPECT_EQ(script.output, "RangeError: out of memory");
+      EXPECT_EQ(script.integer("second"), script.integer("first"));
+      EXPECT_EQ(script.integer("between"), script.integer("before"));
+      EXPECT_EQ(script.integer("after"), script.integer("before"));
+      if (kind == ExecutorKind::bytecode && mebibytes == 64) {
+        EXPECT_GE(script.integer("first"), 351'020);
+      }
+    };
+    EXPECT_LE(peak_over_idle(mebibytes * MiB, text, kind, check), 1.02) << name_of(kind);
+  }
+}
+
+}  // namespace
+}  // namespace coalmine
