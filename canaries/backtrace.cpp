@@ -28,6 +28,14 @@ StackFrame read_frame(std::string_view text) {
   return frame;
 }
 
+bool is_in_shared_library(std::uintptr_t address) {
+  std::array<char, 4096> module{};
+  void* offset = nullptr;
+  __sanitizer_get_module_and_offset_for_pc(reinterpret_cast<void*>(address), module.data(), module.size(),
+                                           &offset);
+  return std::strstr(module.data(), ".so.") != nullptr;
+}
+
 bool is_library(const StackFrame& frame) {
   return frame.line == 0 || frame.file.find("/include/c++/") != std::string::npos ||
          frame.file.find("compiler-rt/") != std::string::npos || frame.function.starts_with("__");
@@ -65,6 +73,7 @@ std::vector<StackFrame> symbolize(std::span<const std::uintptr_t> addresses) {
   std::vector<char> text(16 << 10);
   for (const std::uintptr_t address : addresses) {
     if (address == 0) break;
+    if (is_in_shared_library(address)) continue;
     // It takes a return address, and writes a string for each inlined function, then an empty one.
     __sanitizer_symbolize_pc(reinterpret_cast<void*>(address + 1), "%f\t%s\t%l", text.data(), text.size());
     for (const char* one = text.data(); std::strchr(one, '\t') != nullptr; one += std::strlen(one) + 1) {

@@ -38,6 +38,8 @@ std::vector<std::uintptr_t> reported_stack() {
     stack.push_back(std::strtoull(&text[at], nullptr, 16));
     if (text.find("\n\n", at) < text.find('#', at)) break;
   }
+  // Inlined functions share an address.
+  stack.erase(std::unique(stack.begin(), stack.end()), stack.end());
   return stack;
 }
 
@@ -102,10 +104,13 @@ void on_tick(int, siginfo_t*, void* context) {
 #endif
   say(finding_at(FindingKind::hang, "native code ran on without reaching the seam", "stuck",
                  backtrace_from(counter, frame)));
-  std::abort();
+  end_after_finding();
 }
 
 }  // namespace
+
+// libFuzzer takes an exit for a crash. An abort would be reported as a second finding.
+void end_after_finding() { std::exit(static_cast<int>(Verdict::finding)); }
 
 Watch::Watch() { ++watches; }
 Watch::~Watch() { ++watches; }
@@ -114,7 +119,7 @@ void check_for_leaks() {
   ++watches;  // the search is not a hang
   report_size = 0;
   // The report's summary has told of it.
-  if (__lsan_do_recoverable_leak_check() != 0) std::abort();
+  if (__lsan_do_recoverable_leak_check() != 0) end_after_finding();
   ++watches;
 }
 

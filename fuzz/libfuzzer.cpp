@@ -50,7 +50,7 @@ class Fuzzer final : private Spectator {
       Verification result = takes_bytes() ? test_bytes() : test_scenario();
       if (!result.finding) return true;
       if (signatures_.insert(result.finding->signature).second) announce(*result.finding);
-      if (!keeps_going_) std::abort();
+      if (!keeps_going_) end_after_finding();
     } catch (const ScenarioError& error) {
       if (!replays_files()) return false;
       fmt::print(stderr, "{}:{}: {}\n", printable(file_), error.line, printable(error.what()));

@@ -34,7 +34,7 @@ struct Line {
     const std::string_view word = text.substr(0, text.find_first_of(" \t:"));
     keyword = lower_case(word);
     value = trimmed(text.substr(word.size()));
-    if (value.starts_with(':')) value = trimmed(value.substr(1));
+    while (value.starts_with(':')) value = trimmed(value.substr(1));
   }
 
   [[noreturn]] void reject(std::string_view wanted) const {
