@@ -155,7 +155,7 @@ struct Session {
   Plan plan;
   std::atomic<std::uint64_t> injections;
   std::atomic<std::int32_t> stopped_pid;
-  std::array<std::atomic<std::int64_t>, 8> grants_spent;
+  std::array<std::atomic<std::int64_t>, 16> grants_spent;
   std::atomic<bool> marked;
   std::uint32_t marked_process;
   Sweep mark;  // the plan's last injection, or its only one

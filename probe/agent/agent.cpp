@@ -128,6 +128,7 @@ void Agent::collecting(Mutator& mutator, const Caller& caller, Sweep::Cause if_i
   if (mutator.collections_open++ > 0) return;
   const bool is_injected = mutator.asked_at != nullptr;
   heap.begin_collection(is_injected);
+  if (is_injected) stay_first_at_faults();
   if (is_injected && mutator.point.hit <= hits_searched && mutator.suspects(*mutator.asked_at)) {
     heap.held_words.read(unwinder, caller, mutator.interpreter);
   }

@@ -7,9 +7,11 @@ namespace {
 
 // A watch lasts for so many accesses to its pages.
 constexpr std::int64_t steps_for_slots = 100;
-constexpr std::int64_t steps_for_a_block = 500;
-constexpr std::int64_t steps_at_any_cost = 100'000;
-constexpr std::int64_t work_per_step = 200;
+constexpr std::int64_t steps_for_a_block = 200;
+constexpr std::int64_t steps_at_any_cost = 30'000;
+constexpr std::int64_t work_per_step = 600;
+
+constexpr std::size_t largest_slot_header = 32;
 
 }  // namespace
 
@@ -58,11 +60,16 @@ void* Heap::resize(void* block, std::size_t old_size, const Allocation& allocati
   return moved;
 }
 
+// A pointer to a slot may point to its header, which lies before the bytes that Coalmine is given.
+bool Heap::is_suspect_death(void* block, std::size_t size, std::size_t header) {
+  const std::uint64_t injected_at = witness_.context_of_injected_sweep();
+  return injected_at != 0 && (early_deaths_.is_novel(block, injected_at) ||
+                              held_words.point_into(static_cast<char*>(block) - header, header + size));
+}
+
 void Heap::release(void* block, std::size_t size, const Caller& caller) {
   if (!slots_.held().empty() && slots_.let_go_within(block, size)) watch_.close();
-  const std::uint64_t injected_at = witness_.context_of_injected_sweep();
-  const bool is_suspect =
-      injected_at != 0 && (early_deaths_.is_novel(block, injected_at) || held_words.point_into(block, size));
+  const bool is_suspect = is_suspect_death(block, size, 0);
   if (Life* life = guarded_.life_of(block)) {
     if (life->is_over) witness_.report_release(*life, caller);
     ++process_->guarded_frees;
@@ -105,6 +112,7 @@ void Heap::check_quarantine() {
 void Heap::born(void* slot, const Allocation& allocation) {
   if (slots_.life_of(slot) != nullptr) watch_.close();
   slots_.forget(slot);
+  early_deaths_.born(slot, allocation.context.id);
   const Scrutiny scrutiny = injector_.scrutiny_of_birth(allocation.context, allocation.is_suspect);
   if (scrutiny == Scrutiny::none || !slots_.has_room(scrutiny == Scrutiny::sample)) return;
   Life& life = slots_.follow(slot);
@@ -118,7 +126,8 @@ bool Heap::swept(void* slot, std::size_t size, const Caller& caller, const Mutat
   watch_.close();
   if (life != nullptr && life->is_over) {
     if (!is_scribbled(slot, size)) witness_.report_once(Incident::Kind::overwritten);
-  } else if (life != nullptr && mutator.sweep.cause == Sweep::Cause::injected && slots_.hold(slot, size)) {
+  } else if (life != nullptr && mutator.sweep.cause == Sweep::Cause::injected &&
+             slots_.hold(slot, size, is_suspect_death(slot, size, largest_slot_header))) {
     ++process_->guarded_frees;
     witness_.describe_end(*life, caller);
     scribble(slot, size);
@@ -137,9 +146,11 @@ void Heap::begin_collection(bool is_injected) {
 
 void Heap::watch_slots(bool at_any_cost) {
   if (slots_.held().empty()) return;
+  const bool has_suspect = std::ranges::any_of(slots_.held(), &HeldSlot::is_suspect);
+  const Purpose purpose = has_suspect ? Purpose::suspect_slot_watch : Purpose::routine_slot_watch;
   if (at_any_cost) {
     watch_.open(slots_.held(), steps_at_any_cost);
-  } else if (injector_.afford(Purpose::slot_watch, steps_for_slots * work_per_step)) {
+  } else if (injector_.afford(purpose, steps_for_slots * work_per_step)) {
     watch_.open(slots_.held(), steps_for_slots);
   }
 }

@@ -51,6 +51,7 @@ class Heap {
   HeldWords held_words;  // read at the start of a collection
 
  private:
+  bool is_suspect_death(void* block, std::size_t size, std::size_t header);
   void quarantine(void* block, std::size_t size, bool is_suspect);
 
   const Plan& plan_;

@@ -19,8 +19,9 @@ enum class Purpose {
   novel_interpreter_hit,
   suspect_guard,
   interpreter_guard,
-  slot_watch,
   block_watch,
+  suspect_slot_watch,
+  routine_slot_watch,
 };
 
 class Rations {
@@ -45,14 +46,17 @@ class Rations {
   struct Terms {
     std::int64_t grant, per_process, per_16_consults;
   };
-  static constexpr std::array<Terms, 8> all_terms{{{40'000'000, 10'000, 16},
-                                                   {4'000'000, 10'000, 16},
-                                                   {6'000'000, 5'000, 160},
-                                                   {1'500'000, 2'000, 8},
-                                                   {2'000'000, 2'000, 16},
-                                                   {600'000, 0, 2},
-                                                   {20'000'000, 20'000, 64},
-                                                   {4'000'000, 0, 4}}};
+  static constexpr std::array<Terms, 9> all_terms{{
+      {40'000'000, 10'000, 16},  // first_suspect_hit
+      {4'000'000, 10'000, 16},   // novel_suspect_hit
+      {6'000'000, 5'000, 64},    // hot_suspect_hit
+      {1'500'000, 2'000, 8},     // novel_interpreter_hit
+      {2'000'000, 2'000, 12},    // suspect_guard
+      {600'000, 0, 2},           // interpreter_guard
+      {2'400'000, 0, 4},         // block_watch
+      {30'000'000, 60'000, 32},  // suspect_slot_watch
+      {15'000'000, 0, 16},       // routine_slot_watch
+  }};
 
   Session& session_;
   std::array<std::int64_t, all_terms.size()> spent_{};

@@ -12,12 +12,22 @@ namespace {
 
 std::array<struct sigaction, NSIG> programs_actions;
 
+struct Passing {
+  const siginfo_t* signal;
+  const void* frame;
+};
+[[gnu::tls_model("initial-exec")]] thread_local Passing passing;
+
 void pass_on(int signal, siginfo_t* info, ucontext_t& interrupted) {
   struct sigaction& installed = programs_actions[signal];
   const struct sigaction action = installed;
   const bool was_sent = info->si_code <= 0;
   if (action.sa_handler == SIG_IGN && was_sent) return;
-  if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+  // A handler that was installed after the agent's may pass the signal back.
+  const void* frame = __builtin_frame_address(0);
+  const bool was_passed_back = passing.signal == info && frame < passing.frame;
+  passing = {info, frame};
+  if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !was_passed_back) {
     if ((action.sa_flags & SA_RESETHAND) != 0) installed.sa_handler = SIG_DFL;
     return (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, &interrupted)
                                                : action.sa_handler(signal);
@@ -37,6 +47,15 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   pass_on(signal, info, interrupted);
 }
 
+void take_over(int signal) {
+  struct sigaction action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  struct sigaction before{};
+  sigaction(signal, &action, &before);
+  if (before.sa_sigaction != on_signal) programs_actions[signal] = before;
+}
+
 // So that a stack overflow is reported too.
 void provide_signal_stack() {
   constexpr std::size_t size = 256 << 10;
@@ -52,12 +71,9 @@ void provide_signal_stack() {
 
 void catch_faults() {
   provide_signal_stack();
-  struct sigaction action{};
-  action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS}) {
-    sigaction(signal, &action, &programs_actions[signal]);
-  }
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS}) take_over(signal);
 }
+
+void stay_first_at_faults() { take_over(SIGSEGV); }
 
 }  // namespace coalmine::stress

@@ -14,7 +14,10 @@ static const coalmine_entry_points* agent;
 static void load_agent(void) {
   const int callers_errno = errno;
   const char* path = secure_getenv(COALMINE_AGENT_VARIABLE);
-  if (path) {
+  if (path && !dlsym(RTLD_DEFAULT, "free")) {
+    /* The agent would bring a second libc, and with it a second malloc. */
+    fputs("coalmine: a program that links libc statically cannot be stressed\n", stderr);
+  } else if (path) {
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void* join = library ? dlsym(library, COALMINE_ENTRY_SYMBOL) : NULL;
     if (join) {

@@ -23,10 +23,10 @@ void HeldSlots::forget(void* slot) {
   lives_.erase(reinterpret_cast<std::uintptr_t>(slot));
 }
 
-bool HeldSlots::hold(void* slot, std::size_t size) {
+bool HeldSlots::hold(void* slot, std::size_t size, bool is_suspect) {
   if (held_.size() == most_held) return false;
   life_of(slot)->is_over = true;
-  held_.push_back({reinterpret_cast<std::uintptr_t>(slot), size, collections_});
+  held_.push_back({reinterpret_cast<std::uintptr_t>(slot), size, collections_, is_suspect});
   return true;
 }
 

@@ -14,6 +14,7 @@ struct HeldSlot {
   std::uintptr_t start;
   std::size_t size;
   std::uint64_t collection;  // the one that swept it
+  bool is_suspect;
 };
 
 class HeldSlots {
@@ -28,7 +29,7 @@ class HeldSlots {
   void forget(void* slot);
 
   // Says whether there was room.
-  bool hold(void* slot, std::size_t size);
+  bool hold(void* slot, std::size_t size, bool is_suspect);
 
   // For a page of slots that is being freed. Says whether any were held.
   bool let_go_within(void* block, std::size_t size);

@@ -1,5 +1,8 @@
 #include "probe/stacks/unwinder.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cerrno>
 
 #include "probe/stacks/cursor.h"
@@ -16,7 +19,24 @@ bool append(Scene& scene, const Module* module, std::uintptr_t instruction, std:
   return scene.depth < scene.stack.size();
 }
 
+// Libunwind's own reader tests an address by writing it to a pipe. If the program has closed that pipe and
+// reused its descriptors, libunwind closes the program's files. An invalid call of sigprocmask needs none.
+int read_word(unw_addr_space_t, unw_word_t address, unw_word_t* word, int writes, void*) {
+  const int callers_errno = errno;
+  const bool is_readable =
+      address != 0 && syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof *word) < 0 && errno != EFAULT;
+  errno = callers_errno;
+  if (!is_readable) return -UNW_EINVAL;
+  auto* place = reinterpret_cast<unw_word_t*>(address);
+  writes != 0 ? * place = *word : * word = *place;
+  return 0;
+}
+
 }  // namespace
+
+Unwinder::Unwinder(Session& session) : modules_(session) {
+  unw_get_accessors(unw_local_addr_space)->access_mem = read_word;
+}
 
 bool is_inside(ucontext_t& interrupted, void* function) {
   unw_cursor_t cursor;

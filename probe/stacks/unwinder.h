@@ -33,7 +33,7 @@ bool is_inside(ucontext_t& interrupted, void* function);
 
 class Unwinder {
  public:
-  explicit Unwinder(Session& session) : modules_(session) {}
+  explicit Unwinder(Session& session);
 
   // Calls `visit(site, frame)`, innermost first, until it returns false.
   template <typename Visit>

@@ -53,6 +53,15 @@ TEST_F(Stress, ThreadsMayShareTheApi) {
   EXPECT_GT(run.report.counts.at("swept.unguarded"), 0U);
 }
 
+TEST_F(Stress, AProgramsOwnHandlerDoesNotHideAStaleAccess) {
+  EXPECT_EQ(signatures(stress({}, habit("handles_its_own_faults"))),
+            Words{"swept-in-flight:handles_its_own_faults"});
+}
+
+TEST_F(Stress, AProgramMayCloseAndReuseEveryDescriptor) {
+  expect_undisturbed(habit("reuses_every_descriptor"));
+}
+
 TEST_F(Stress, AFailureIsNarrowedToItsCollection) {
   for (const auto& [name, kind] :
        {std::pair{"crashes", "crash"}, {"breaks_at_fragile_step", "diverged"}, {"hangs", "hang"}}) {

@@ -12,6 +12,14 @@ TEST_F(Mruby, TheHashBugOfVersion31IsFound) {
   expect_reproduces(run.report.findings[0]);
 }
 
+TEST_F(Mruby, TheShippedSuppressionsGetPastItsOwnBugs) {
+  const Verified run =
+      stress({"--suppressions", built("share/coalmine/mruby-3.1.suppressions")},
+             {"coalmine-mruby", "-e", "h={};20.times{|i|h[i]=i}; p Fiber.new{h.map{|k,v|v}.size}.resume"});
+  EXPECT_EQ(run.code, 0) << run.errors;
+  EXPECT_EQ(run.output, "20\n");
+}
+
 TEST_F(Mruby, ASoundScriptIsUndisturbed) {
   expect_undisturbed(
       {"coalmine-mruby", "-e", "a = []; a[a.size] = [a.size.to_s * 9] while a.size < 3000; p a.last(3)"});

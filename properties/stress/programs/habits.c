@@ -1,6 +1,7 @@
 /* A runtime in outline, with one habit for each rule of the C API: habits NAME */
 #include <coalmine/probe.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -83,6 +84,25 @@ static int crashes_on_refusal(void) {
   return 0;
 }
 
+static void exit_quietly(int signal) { _exit(signal == SIGSEGV ? 0 : 1); }
+
+static int handles_its_own_faults(void) {
+  volatile char* block = coalmine_malloc(8);
+  signal(SIGSEGV, exit_quietly);
+  warm_up();
+  coalmine_free((void*)block);
+  return block[0];
+}
+
+static int reuses_every_descriptor(void) {
+  warm_up();
+  closefrom(3);
+  const int files[] = {dup(1), dup(1)};
+  volatile char* far_down = alloca(1 << 16);
+  far_down[0] = (char)collects();
+  return write(files[0], "a", 1) + write(files[1], "b", 1) != 2;
+}
+
 static void* churn(void* failed) {
   for (size_t i = 0; i < 20000; ++i) {
     collects();
@@ -119,7 +139,9 @@ int main(int argc, char** argv) {
                 HABIT(always_crashes),
                 HABIT(writes_to_unguarded_block),
                 HABIT(crashes_on_refusal),
-                HABIT(uses_threads)};
+                HABIT(uses_threads),
+                HABIT(handles_its_own_faults),
+                HABIT(reuses_every_descriptor)};
   for (size_t i = 0; argc == 2 && i < sizeof habits / sizeof *habits; ++i) {
     if (strcmp(argv[1], habits[i].name) == 0) return habits[i].run();
   }
