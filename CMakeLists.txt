@@ -58,6 +58,7 @@ endif()
 
 if(COALMINE_TESTS)
   enable_testing()
+  add_subdirectory(examples/file_descriptors)
   add_subdirectory(examples/runtime)
   add_subdirectory(properties)
   if(TARGET coalmine_lua_init)

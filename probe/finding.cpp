@@ -102,7 +102,7 @@ std::string printable(std::string_view text) {
 
 std::string shell_command(const std::vector<std::string>& words) {
   std::string command;
-  for (const std::string& word : words) command += (command.empty() ? "" : " ") + shell_word(word);
+  for (const std::string& word : words) (command += command.empty() ? "" : " ") += shell_word(word);
   return command;
 }
 

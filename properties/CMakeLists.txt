@@ -24,5 +24,16 @@ if(TARGET coalmine_agent)
   add_subdirectory(stress)
 endif()
 
-coalmine_add_tests(engine coalmine_canary coalmine_steps GTest::gmock)
+coalmine_add_tests(engine coalmine_canary coalmine_steps file_functions GTest::gmock)
 target_precompile_headers(engine_tests PRIVATE <gmock/gmock.h> support/script.h)
+
+coalmine_add_tests(threads coalmine_canary GTest::gmock)
+
+if(TARGET coalmine_harness)
+  coalmine_add_tests(checked coalmine_generator coalmine_steps GTest::gmock)
+  target_precompile_headers(checked_tests PRIVATE checked/verified.h)
+  add_executable(plain_ending checked/programs/plain_ending.cpp)
+  target_link_libraries(plain_ending PRIVATE coalmine_canary)
+  target_compile_definitions(checked_tests PRIVATE COALMINE_PLAIN_ENDING="$<TARGET_FILE:plain_ending>")
+  add_dependencies(checked_tests plain_ending)
+endif()

@@ -31,11 +31,11 @@ inline std::string fragmenting_loop() {
 
 struct Builder {
   // Makes room tight only once the input is built, so that it is the builder that crosses the ceiling.
-  static constexpr std::size_t ballast = 64 * KiB;
+  static constexpr std::size_t ballast = 64 * KiB;  // at its real size
 
   std::string scenario(const std::string& prefix = "") const {
-    return "input = " + input + "\nballast = buffer(" + std::to_string(ballast) + ")\nresult = " + prefix +
-           name + "(" + operands + ")\nballast = nil\nprint(to_json(result))";
+    return "input = " + input + "\nballast = string(" + std::to_string(ballast - KiB) +
+           ")\nresult = " + prefix + name + "(" + operands + ")\nballast = nil\nprint(to_json(result))";
   }
 
   std::string name;
