@@ -160,9 +160,11 @@ void Charge::add(const ConsultSite& site, std::size_t bytes, Value protect) {
   bytes_ += bytes;
 }
 
-void Charge::release() {
-  heap_.charged_bytes_ -= bytes_;
-  heap_.budget().release_external(std::exchange(bytes_, 0));
+void Charge::release(std::size_t bytes) {
+  bytes = std::min(bytes, bytes_);
+  bytes_ -= bytes;
+  heap_.charged_bytes_ -= bytes;
+  heap_.budget().release_external(bytes);
 }
 
 }  // namespace coalmine

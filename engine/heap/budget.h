@@ -91,7 +91,8 @@ class Charge {
 
   // Throws RangeError. `protect` survives any collection that this runs.
   void add(const ConsultSite& site, std::size_t bytes, Value protect = {});
-  void release();
+  // Gives back that many bytes, or all that it has.
+  void release(std::size_t bytes = SIZE_MAX);
   std::size_t bytes() const { return bytes_; }
 
  private:

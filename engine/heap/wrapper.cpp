@@ -24,6 +24,7 @@ void NativeHalf::link(NativeHalf& other) {
 }
 
 void NativeHalf::release_links() {
+  external.release(links_.size() * link_bytes);
   for (NativeHalf* other : std::exchange(links_, {})) --other->incoming_links_;
 }
 

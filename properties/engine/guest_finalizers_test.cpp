@@ -77,6 +77,14 @@ TEST(ScriptThatNeverYields, DropsWrappersWorthAHundredCeilings) {
   }
 }
 
+TEST(Link, IsChargedOnlyWhileItLasts) {
+  EXPECT_EQ(transcript(R"(
+      a = wrap(0); b = wrap(0); before = used()
+      link(a, b); print(sub(used(), before))
+      unlink(a); print(sub(used(), before)))"),
+            "16 0");
+}
+
 // n1 is retained, and its finalizer holds n2, which is not.
 const std::string husk = R"(
     call(fn(local(n2 = wrap(10)), retain(wrap(10, fn(found = n2)))))
