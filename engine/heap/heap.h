@@ -102,6 +102,8 @@ class Heap {
   friend class NurseryScope;
   friend class RootFrame;
   friend class RootSource;
+  template <typename T>
+  friend class Scratch;
 
   void* allocate(Path path, const ConsultSite& site, std::size_t bytes) {
     const std::size_t real = real_size(bytes);
@@ -163,6 +165,7 @@ class Heap {
   std::array<std::uint64_t, 2> collections_{};
   std::size_t pinned_bytes_ = 0;
   std::size_t charged_bytes_ = 0;
+  std::size_t scratch_bytes_ = 0;
   unsigned no_collection_scopes_ = 0;
   bool collecting_ = false;
   Finalizers finalizers_;

@@ -1,4 +1,5 @@
-// Native working memory. It passes the gate when it grows, and is never charged.
+// Native working memory. It passes the gate when it grows, and is never charged. The request includes all
+// other scratch space, or calls that nest through callbacks could each take the whole of the room.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +19,7 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
+    heap_.scratch_bytes_ -= capacity_ * sizeof(T);
     if (planted(Fault::scratch_leaks_on_unwind) && std::uncaught_exceptions() > 0)
       std::ignore = items_.release();
   }
@@ -26,11 +28,13 @@ class Scratch {
   void reserve_more(std::size_t count) {
     if (count <= capacity_ - size_) return;
     const std::size_t capacity = std::max(size_ + std::min(count, absurd_bytes), 2 * capacity_);
-    heap_.budget().gate(site_, bytes_for(capacity, sizeof(T)));
+    const std::size_t others = heap_.scratch_bytes_ - capacity_ * sizeof(T);
+    heap_.budget().gate(site_, others + bytes_for(capacity, sizeof(T)));
     auto items = std::make_unique_for_overwrite<T[]>(capacity);
     std::copy_n(items_.get(), size_, items.get());
     items_ = std::move(items);
     capacity_ = capacity;
+    heap_.scratch_bytes_ = others + capacity * sizeof(T);
   }
 
   void append(std::span<const T> items) {

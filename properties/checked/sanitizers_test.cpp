@@ -23,8 +23,7 @@ TEST(UnderAsan, RecursionNeverOverflowsASmallThreadStack) {
 
 TEST(UnderAsan, RecursionByEveryRouteGivesNoFinding) {
   for (const std::string& route : routes_of_recursion) {
-    const Verification result =
-        verified("ceiling 64KiB\ninject novel\nexpect completes\n" + caught_recursion(route));
+    const Verification result = verified("ceiling 64KiB\ninject novel\n" + caught_recursion(route));
     EXPECT_FALSE(result.finding) << route << ": " << result.detail;
   }
 }

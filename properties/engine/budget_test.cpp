@@ -157,6 +157,17 @@ TEST_F(BudgetRules, ScratchSpacePassesTheGateAndIsNeverCharged) {
   EXPECT_EQ(scratch.size(), 1U);
 }
 
+TEST_F(BudgetRules, AllScratchSpaceThatIsHeldAtOnceMustFitTogether) {
+  Scratch<char> inner(heap, test_site);
+  {
+    Scratch<char> outer(heap, test_site);
+    outer.reserve_more(700 * KiB);
+    EXPECT_THROW(inner.reserve_more(400 * KiB), MemoryLimitError);
+  }
+  inner.reserve_more(400 * KiB);
+  EXPECT_NO_THROW(inner.reserve_more(MiB));
+}
+
 TEST(Guest, CatchesARefusedChargeWithNoRoomLeftAndMakesNoGarbage) {
   EXPECT_EQ(transcript("ceiling 64KiB\nfill(0)\ntry(object(), print(caught()))\nprint(used())"),
             "RangeError: out of memory 65536");
