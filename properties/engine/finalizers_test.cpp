@@ -207,7 +207,7 @@ TEST(HandleModel, ThePendingBitDecidesWhatIsFinalized) {
         if (model.fate.disposed == 0) armed.push_back(&model);
       }
       Model* const one = armed.empty() ? nullptr : armed[step.first % armed.size()];
-      switch (one == nullptr ? make : step.action) {
+      switch (one == nullptr ? std::uint32_t{make} : step.action) {
         case make: models.push_back({&test.wrap(models.size())}); break;
         case drop: one->root.reset(); break;
         case revive: one->root = std::make_unique<Persistent>(*test.heap, test_root, one->wrapper); break;

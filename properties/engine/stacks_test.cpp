@@ -109,8 +109,10 @@ TEST(StackModel, CapacityIsChargedOrOwedAndEveryChargedGrowthLeavesRoomForItsCop
         ASSERT_EQ(test.walks(), walks);
       }
       if (step.action == pop) model.resize(step.second % (model.size() + 1)), stack.truncate(model.size());
-      if (step.action == settle)
-        ASSERT_NE(refusal_of([&] { account->settle(); }).has_value(), account->debt() == 0);
+      if (step.action == settle) {
+        const bool refused = refusal_of([&] { account->settle(); }).has_value();
+        ASSERT_EQ(account->debt() > 0, refused);
+      }
       if (step.action == shrink) account->shrink(true);
       if (step.action == squeeze) test.fill(step.second % (test.budget.room() + 1));
       if (step.action == relax) test.ballast.release();
