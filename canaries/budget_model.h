@@ -51,7 +51,7 @@ class BudgetModel {
 
   // The engine may wait longer than this, but no less.
   bool threshold_may_collect(std::size_t used_with_request) const {
-    return used_with_request > survivors_ + std::max<std::size_t>(4 << 10, survivors_ / 8);
+    return used_with_request > survivors_ + std::max<std::size_t>(4 << 10, survivors_ / 32);
   }
 
   std::size_t max_pages_bytes() const { return ceiling_ + ceiling_ / 4 + (1 << 20); }

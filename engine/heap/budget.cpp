@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "engine/heap/heap.h"
 #include "engine/heap/roots.h"
@@ -24,8 +25,19 @@ Budget::Budget(Heap& heap, std::size_t ceiling, bool automatic)
   update_limits();
 }
 
+std::size_t Budget::least_allowance() const {
+  return std::max(std::clamp<std::size_t>(ceiling_ / 4, 4 << 10, 1 << 20), full_survivors_ / 16);
+}
+
+// Old garbage may be a quarter of the live set. A heap that has only been growing may grow by half as much again,
+// since walking it has been finding nothing.
+std::size_t Budget::full_limit() const {
+  const std::size_t grown = full_survivors_ - std::min(settled_, full_survivors_);
+  return full_survivors_ + std::max({full_survivors_ / 4, grown / 2, 2 * least_allowance()});
+}
+
 std::size_t Budget::allowance() const {
-  return std::max(std::clamp<std::size_t>(ceiling_ / 4, 4 << 10, 1 << 20), survivors_ / 2);
+  return std::max(least_allowance(), std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
 }
 
 std::size_t Budget::pressure_trigger() const {
@@ -53,7 +65,7 @@ void Budget::consult(const Request& request) {
   Seam* const seam = heap_.seam();
   if (seam != nullptr && seam->consult(request)) refuse(request, Reason::injected);
   if (automatic_ && request.bytes <= room() && used_ + request.bytes > survivors_ + allowance()) {
-    collect_automatically(Cause::threshold, full_survivors_ + std::max(full_survivors_, allowance()));
+    collect_automatically(Cause::threshold, full_limit() - least_allowance());
   }
   if (!fits(request)) last_resort(request);
   if (seam != nullptr) seam->granted(request);
@@ -106,8 +118,10 @@ void Budget::checkpoint() {
   if (seam != nullptr) seam->consult(request);  // it asks for nothing, so it cannot be refused
   checkpoint_requested_ = false;
   update_limits();
-  if (automatic_ && used_ > pressure_trigger())
-    collect_automatically(Cause::pressure, (full_survivors_ + used_) / 2);
+  if (automatic_ && used_ > pressure_trigger()) {
+    // Only a full collection finds dead wrappers, and it must find them while there is room to wait for a drain.
+    collect_automatically(Cause::pressure, heap_.finalizers().has_handles() ? (full_survivors_ + used_) / 2 : ceiling_ - (ceiling_ - full_survivors_) / 4);
+  }
   if (seam != nullptr) seam->granted(request);
 }
 
@@ -120,7 +134,8 @@ void Budget::collect_automatically(Cause cause, std::size_t full_above) {
 void Budget::collection_began() { fast_limit_ = 0; }
 
 void Budget::collection_ended(Collection collection, std::size_t block_bytes) {
-  survivors_ = used_ = block_bytes + external_;
+  const std::size_t old_before = std::exchange(survivors_, used_ = block_bytes + external_);
+  if (collection.scope == Scope::full && used_ < old_before - old_before / 16) settled_ = used_;
   if (collection.scope == Scope::full) full_survivors_ = used_;
   if (collection.cause == Cause::last_resort || !planted(Fault::collection_keeps_floor)) floor_.reset();
   update_limits();

@@ -60,6 +60,8 @@ class Budget {
   bool floor_rules_out(const Request& request) const;
   void collect_automatically(Cause cause, std::size_t full_above);
   [[noreturn]] void refuse(const Request& request, Reason reason);
+  std::size_t least_allowance() const;
+  std::size_t full_limit() const;
   std::size_t pressure_trigger() const;
   void update_limits();
 
@@ -71,6 +73,7 @@ class Budget {
   std::size_t external_ = 0;
   std::size_t survivors_ = 0;       // of the last collection, less what was released since
   std::size_t full_survivors_ = 0;  // likewise, of the last full one
+  std::size_t settled_ = 0;  // of the last full one that found much old garbage
 
   std::optional<std::size_t> floor_;  // in use after a failed last resort
   std::size_t unplaceable_ = 0;       // the request that failed then, if only for want of a page

@@ -63,6 +63,7 @@ class Finalizers {
   // Turns the host's loop, if it is a HostLoop.
   void turn_host_loop();
   const FinalizerOptions& options() const { return options_; }
+  bool has_handles() const { return handles_.size() > free_handles_.size(); }
   bool is_draining() const { return draining_; }
   bool is_between_finalizers() const { return draining_ && running_ == nullptr; }
   std::size_t waiting_bytes() const { return waiting_bytes_; }

@@ -65,11 +65,16 @@ void Heap::release_store(void* block) {
   if (!goes_uncounted(real)) budget_.release_block(real);
 }
 
-void Heap::trim_spare_pages() {
-  const std::size_t resident = space_.held_bytes() + budget_.external_bytes();
-  const std::size_t room = budget_.ceiling() - std::min(resident, budget_.ceiling());
-  // Pages that will be wanted again before the next collection are not worth a trip to the system.
-  pages_.trim(std::min(room, 4 * budget_.allowance()));
+std::size_t Heap::resident_room() const {
+  return budget_.ceiling() - std::min(space_.held_bytes() + budget_.external_bytes(), budget_.ceiling());
+}
+
+// Pages that will soon be wanted again are not worth a trip to the system.
+void Heap::trim_spare_pages() { pages_.trim(std::min(resident_room(), std::max(4 * budget_.allowance(), budget_.used()))); }
+
+void Heap::remember(Cell& owner) {
+  owner.remembered_ = true;
+  remembered_.push_back(&owner);
 }
 
 void Heap::trace_roots(Tracer& tracer, RootRank rank) {
@@ -77,8 +82,8 @@ void Heap::trace_roots(Tracer& tracer, RootRank rank) {
   for (const RootSource* source = sources_; source != nullptr; source = source->next_) {
     if (source->rank_ == rank) source->trace(tracer);
   }
-  if (rank == RootRank::nursery) tracer.visit_root(nursery_root, nursery_);
-  if (rank == RootRank::frame) tracer.visit(frames_);
+  if (rank == RootRank::nursery) tracer.visit_root(nursery_root, nursery_.values());
+  if (rank == RootRank::frame) tracer.visit(frames_.values());
   tracer.finish_marking();
 }
 

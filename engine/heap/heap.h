@@ -48,7 +48,7 @@ class Heap {
   template <typename T, typename... Args>
   T& make_sized(const ConsultSite& site, std::size_t bytes, Args&&... args) {
     T& cell = construct<T>(allocate(Path::charge, site, bytes), std::forward<Args>(args)...);
-    nursery_.emplace_back(cell);
+    nursery_.push(cell);
     return cell;
   }
 
@@ -66,8 +66,8 @@ class Heap {
   void release_store(void* block);
 
   // For a store that has just written a value. Fields of a cell are Members, which do this themselves.
-  void stored(Cell& owner, Value key, Value value) {
-    if (value.is_cell() || key.is_cell()) write_barrier(owner);
+  void stored(Cell& owner, Value key, Value value, bool key_is_new = false) {
+    if (value.is_cell() || key_is_new) write_barrier(owner);
     if (checked_build && seam_ != nullptr) seam_->stored(owner, key, value);
   }
 
@@ -75,7 +75,8 @@ class Heap {
   // Shows the tracer the roots of one rank.
   void trace_roots(Tracer& tracer, RootRank rank);
 
-  // Keeps no more empty pages resident than the ceiling has room for.
+  // What the ceiling leaves beyond the pages held and the external bytes. No more empty pages stay resident.
+  std::size_t resident_room() const;
   void trim_spare_pages();
 
   Budget& budget() { return budget_; }
@@ -141,18 +142,17 @@ class Heap {
     if (!planted(Fault::no_write_barrier)) remember_if_old(owner);
   }
   void remember_if_old(Cell& owner) {
-    if (owner.remembered_ || !is_marked(&owner)) return;
-    owner.remembered_ = true;
-    remembered_.push_back(&owner);
+    if (!owner.remembered_ && is_marked(&owner)) remember(owner);
   }
+  void remember(Cell& owner);
 
   void mark(Collection collection);
   void run_destructors(CellWithDestructor* list);
 
   Seam* seam_;
   Budget budget_;
-  std::vector<Value> nursery_;
-  std::vector<Value> frames_;
+  ValueList nursery_;
+  ValueList frames_;
   PagePool own_pages_;
   PagePool& pages_;
   Space space_;

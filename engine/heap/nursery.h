@@ -26,24 +26,25 @@ class NurseryScope {
   // stack's.
   void safe_point_after(std::size_t size_then, std::initializer_list<Value> keep) {
     if (!planted(Fault::safe_point_releases_nothing)) release_from(base_ + size_then);
-    for (const Value value : keep) heap_.nursery_.push_back(value);
+    for (const Value value : keep) heap_.nursery_.push(value);
     if (checked_build && heap_.seam_ != nullptr) heap_.seam_->safe_point(size() - size_then, keep.size());
   }
 
   // Ends this scope's work, and hands one value to the scope outside.
   Value escape(Value value) {
     release_from(base_++);
-    return heap_.nursery_.emplace_back(value);
+    heap_.nursery_.push(value);
+    return value;
   }
 
   std::size_t size() const { return heap_.nursery_.size() - base_; }
 
   // What planted faults do to other scopes.
-  static void unpin_all(Heap& heap) { std::fill(heap.nursery_.begin(), heap.nursery_.end(), Value()); }
+  static void unpin_all(Heap& heap) { std::ranges::fill(heap.nursery_.values(), Value()); }
 
  private:
   void release_from(std::size_t index) {
-    heap_.nursery_.erase(heap_.nursery_.begin() + static_cast<std::ptrdiff_t>(index), heap_.nursery_.end());
+    heap_.nursery_.truncate(index);
   }
 
   Heap& heap_;

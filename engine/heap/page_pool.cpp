@@ -34,14 +34,16 @@ PagePool::~PagePool() {
   for (char* chunk : chunks_) unmap_memory(chunk, chunk_bytes);
 }
 
-char* PagePool::take() {
-  if (spare_.empty() && returned_.empty()) {
-    char* chunk = chunks_.emplace_back(map_memory(chunk_bytes, chunk_bytes));
-    // Where huge pages are the default, one touch would make the whole chunk resident.
-    madvise(chunk, chunk_bytes, MADV_NOHUGEPAGE);
-    for (std::size_t end = chunk_bytes; end > 0; end -= Page::bytes)
-      returned_.push_back(chunk + end - Page::bytes);
-  }
+void PagePool::add_chunk(std::size_t room) {
+  char* chunk = chunks_.emplace_back(map_memory(chunk_bytes, chunk_bytes));
+  // One huge page costs far less than 512 small ones, but one touch makes all of it resident.
+  const bool huge = chunks_.size() > 2 && room >= chunk_bytes;
+  madvise(chunk, chunk_bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  for (std::size_t end = chunk_bytes; end > 0; end -= Page::bytes) (huge ? spare_ : returned_).push_back(chunk + end - Page::bytes);
+}
+
+char* PagePool::take(std::size_t room) {
+  if (spare_.empty() && returned_.empty()) add_chunk(room);
   std::vector<char*>& source = spare_.empty() ? returned_ : spare_;
   char* page = source.back();
   source.pop_back();
@@ -59,6 +61,9 @@ void PagePool::trim(std::size_t spare_bytes) {
     for (; spare_.size() > kept && spare_.back() + Page::bytes == start; spare_.pop_back()) {
       start = returned_.emplace_back(spare_.back());
     }
+    // Or the kernel would in time make the chunk one huge page again, and so bring these back.
+    char* const chunk = start - reinterpret_cast<std::uintptr_t>(start) % chunk_bytes;
+    madvise(chunk, (end - chunk + chunk_bytes - 1) / chunk_bytes * chunk_bytes, MADV_NOHUGEPAGE);
     madvise(start, end - start, MADV_DONTNEED);
   }
 }

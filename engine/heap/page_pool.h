@@ -19,13 +19,16 @@ class PagePool {
   PagePool& operator=(const PagePool&) = delete;
   ~PagePool();
 
-  char* take();
+  // Up to `room` bytes may become resident in advance.
+  char* take(std::size_t room = 0);
   void give(void* page) { spare_.push_back(static_cast<char*>(page)); }
 
   // Returns empty pages to the system until at most this many bytes of them are resident.
   void trim(std::size_t spare_bytes);
 
  private:
+  void add_chunk(std::size_t room);
+
   std::size_t always_spare_;
   std::vector<char*> chunks_;
   std::vector<char*> spare_;     // empty and resident

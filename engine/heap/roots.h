@@ -16,20 +16,20 @@ class RootFrame {
   RootFrame(Heap& heap, const RootSites<N>& sites, const Values&... values) : heap_(heap), count_(N) {
     static_assert(sizeof...(Values) == N, "one value for each slot");
     std::size_t slot = 0;
-    (heap_.frames_.push_back(sites[slot++].holds() ? Value(values) : Value()), ...);
+    (heap_.frames_.push(sites[slot++].holds() ? Value(values) : Value()), ...);
   }
   RootFrame(const RootFrame&) = delete;
   RootFrame& operator=(const RootFrame&) = delete;
   static void* operator new(std::size_t) = delete;
 
   ~RootFrame() {
-    std::vector<Value>& frames = heap_.frames_;
+    const std::span<Value> frames = heap_.frames_.values();
     const auto first = frames.end() - count_;
     if (planted(Fault::root_kept_on_unwind) && std::uncaught_exceptions() > 0) return;
     for (auto own = first; planted(Fault::roots_are_a_set) && own != frames.end(); ++own) {
       std::replace(frames.begin(), first, *own, Value());
     }
-    frames.erase(first, frames.end());
+    heap_.frames_.truncate(first - frames.begin());
   }
 
  private:

@@ -2,11 +2,12 @@
 
 namespace coalmine {
 
+void Tracer::defer(std::span<const Value> values) { ranges_.push_back(values); }
+
 void Tracer::finish_marking() {
   while (true) {
     while (!cells_.empty()) {
-      const Cell& cell = *cells_.back();
-      cells_.pop_back();
+      const Cell& cell = *cells_.pop().address();
       if (const auto trace = cell.type().trace) trace(cell, *this);
     }
     if (ranges_.empty()) return;

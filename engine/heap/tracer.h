@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/heap/sites.h"
-#include "engine/heap/value.h"
+#include "engine/heap/value_list.h"
 
 namespace coalmine {
 
@@ -25,12 +25,12 @@ class Tracer {
   explicit Tracer(Inspector* inspector = nullptr) : inspector_(inspector) {}
 
   void visit(Value value) {
-    if (value.is_cell() && mark(value.address())) cells_.push_back(value.address());
+    if (value.is_cell() && mark(value.address())) cells_.push(value);
   }
 
   // The values must stay where they are until the collection ends.
   void visit(std::span<const Value> values) {
-    if (values.size() > slice) return ranges_.push_back(values);
+    if (values.size() > slice) return defer(values);
     for (const Value value : values) visit(value);
   }
 
@@ -59,6 +59,7 @@ class Tracer {
  private:
   static constexpr std::size_t slice = 128;
 
+  void defer(std::span<const Value> values);
   bool mark(const void* body) {
     if constexpr (checked_build) {
       Block& block = Block::of(body);
@@ -75,7 +76,7 @@ class Tracer {
   }
 
   Inspector* inspector_;
-  std::vector<const Cell*> cells_;
+  ValueList cells_;
   std::vector<std::span<const Value>> ranges_;
   std::vector<Value*> weak_fields_;
 };

@@ -19,7 +19,7 @@ constexpr std::size_t max_unindexed = 8;
 
 // Capacities go 2, 4, 8, 12, 16, 24, 32 and so on. Steps of at most a half keep a property within 56 bytes.
 std::size_t capacity_above(std::size_t count) {
-  if (count < max_unindexed) return std::max<std::size_t>(2, std::bit_ceil(count + 1));
+  if (count < max_unindexed) return count < 2 ? 2 : count < 4 ? 4 : 8;
   for (std::size_t step = std::bit_floor(count) / 2, capacity = 3 * step;; capacity += step) {
     // Blocks of a few system pages leave room for their header, or it would cost them one more.
     const std::size_t usable = capacity - (capacity > 256 && capacity < 4096 ? Page::header_bytes / 16 : 0);
@@ -32,12 +32,16 @@ std::size_t index_slots(std::size_t capacity) {
   return capacity > max_unindexed ? std::bit_ceil(capacity + capacity / 4) : 0;
 }
 
-std::uint32_t hash_of(Value key) {
-  if (const String* string = key.as<String>()) return string->hash();
+std::uint32_t identity_hash(Value key) {
   // Under the harness, not even the length of a probe may depend on an address.
   const std::uint64_t identity =
       checked_build && key.is_cell() ? Block::of(key.address()).serial : key.bits();
   return identity * 0x9e3779b97f4a7c15 >> 32;
+}
+
+std::uint32_t hash_of(Value key) {
+  const String* text = key.as<String>();
+  return text != nullptr ? text->hash() : identity_hash(key);
 }
 
 }  // namespace
@@ -46,22 +50,27 @@ std::size_t PropertyStore::block_bytes_for(std::size_t capacity) {
   return capacity * sizeof(Entry) + index_slots(capacity) * sizeof(std::uint32_t);
 }
 
-// A slot of the index is 0, or an entry's position plus one under the bits of its hash that the mask leaves
-// free. Those spare most probes a look at the entry.
+// A slot of the index is 0, or an entry's position plus one under the bits of its hash that the mask leaves free.
+// Those spare most probes a look at the entry.
 const PropertyStore::Entry* PropertyStore::find(Value key) const {
+  const String* const text = key.as<String>();
+  const std::uint32_t hash = text != nullptr ? text->hash() : identity_hash(key);
+  const auto matches = [&](const Entry& entry) {
+    if (entry.key == key) return true;
+    const String* other = text != nullptr ? entry.key.as<String>() : nullptr;
+    return other != nullptr && other->hash() == hash && other->text() == text->text();
+  };
   if (index_mask_ == 0) {
-    const auto all = entries();
-    const auto found =
-        std::find_if(all.begin(), all.end(), [&](const Entry& entry) { return same(key, entry.key); });
-    return found == all.end() ? nullptr : &*found;
+    for (const Entry& entry : entries()) {
+      if (matches(entry)) return &entry;
+    }
+    return nullptr;
   }
-  const std::uint32_t hash = hash_of(key);
   for (std::uint32_t probe = hash;; ++probe) {
     const std::uint32_t slot = index()[probe & index_mask_];
     if (slot == 0) return nullptr;
-    if ((slot ^ hash) > index_mask_) continue;
     const Entry& entry = entries_[(slot & index_mask_) - 1];
-    if (same(key, entry.key)) return &entry;
+    if ((slot ^ hash) <= index_mask_ && matches(entry)) return &entry;
   }
 }
 
@@ -109,7 +118,7 @@ void PropertyStore::add(Heap& heap, Cell& owner, Value key, Value value) {
   if (index_mask_ != 0) enter_in_index(hash_of(key), end_);
   entries_[end_++] = {key, value};
   ++size_;
-  heap.stored(owner, key, value);
+  heap.stored(owner, key, value, true);
 }
 
 void PropertyStore::overwrite(Heap& heap, Cell& owner, const Entry& entry, Value value) {
