@@ -29,11 +29,11 @@ std::size_t Budget::least_allowance() const {
   return std::max(std::clamp<std::size_t>(ceiling_ / 4, 4 << 10, 1 << 20), full_survivors_ / 16);
 }
 
-// Old garbage may be a quarter of the live set. A heap that has only been growing may grow by half as much again,
-// since walking it has been finding nothing.
+// Old garbage may be a quarter of the live set. While walks find none, the heap may grow by half of what it has
+// grown since one last did, or double if none ever has.
 std::size_t Budget::full_limit() const {
   const std::size_t grown = full_survivors_ - std::min(settled_, full_survivors_);
-  return full_survivors_ + std::max({full_survivors_ / 4, grown / 2, 2 * least_allowance()});
+  return full_survivors_ + std::max({full_survivors_ / 4, settled_ == 0 ? grown : grown / 2, 2 * least_allowance()});
 }
 
 std::size_t Budget::allowance() const {
