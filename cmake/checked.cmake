@@ -6,9 +6,10 @@ set(COALMINE_SANITIZER_FLAGS
 # Comparisons are not traced: the mutator works on the tree, and could not use them.
 set(COALMINE_GUIDANCE_FLAGS -fsanitize-coverage=inline-8bit-counters,pc-table
     CACHE STRING "The instrumentation that guides libFuzzer")
+set(checked_flags -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -UNDEBUG)
 
 add_library(coalmine_checked INTERFACE)
 target_compile_definitions(coalmine_checked INTERFACE COALMINE_CHECKED)
-target_compile_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS} -O1 -g -fno-omit-frame-pointer
-                       -fno-optimize-sibling-calls -UNDEBUG -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+target_compile_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS} ${checked_flags}
+                       $<BUILD_INTERFACE:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 target_link_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS})

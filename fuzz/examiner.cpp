@@ -6,9 +6,8 @@
 
 #include "canaries/catalogue.h"
 #include "engine/vm/bytecode.h"
+#include "fuzz/embedder.h"
 #include "fuzz/fatal_findings.h"
-
-[[gnu::weak]] void coalmine_add_functions(coalmine::FunctionTable&) {}
 
 namespace coalmine {
 

@@ -24,6 +24,3 @@ Verification examine(const Scenario& scenario, VerifyOptions options);
 Verification examine_bytes(std::string_view bytes);
 
 }  // namespace coalmine
-
-// An embedder defines this to have their own native functions fuzzed.
-void coalmine_add_functions(coalmine::FunctionTable& table);

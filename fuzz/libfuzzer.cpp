@@ -16,8 +16,8 @@
 #include "fuzz/protocol.h"
 #include "fuzz/worker.h"
 
-// Each target's own source file defines this.
-extern const char* const coalmine_target_name;
+// Each of the engine's own targets replaces this.
+[[gnu::weak]] const char* coalmine_target_name() { return "embedder"; }
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
@@ -190,7 +190,7 @@ using coalmine::fuzzer;
 
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
   using namespace coalmine;
-  const Target target = target_named(coalmine_target_name);
+  const Target target = target_named(coalmine_target_name());
   if (std::getenv(environment::worker) != nullptr) {
     serve_work_orders(target);
     _exit(0);
