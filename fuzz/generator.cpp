@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "canaries/verify.h"
+
 namespace coalmine {
 namespace {
 
@@ -14,9 +16,8 @@ bool is_plain_number(std::string_view kind) {
   return kind == "index" || kind == "count" || kind == "length" || kind == "bytes" || kind == "slack";
 }
 
-std::string_view kind_of_variable(std::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789") + 1);
-}
+// The first is the usual one.
+std::string_view first_of(std::string_view kinds) { return kinds.substr(0, kinds.find('|')); }
 
 }  // namespace
 
@@ -26,16 +27,25 @@ Node call_node(std::string_view function, std::vector<Node> operands) {
 
 Generator::Generator(const FunctionTable& functions, Target target)
     : functions_(functions), target_(std::move(target)) {
+  FunctionTable standard;
+  add_standard_functions(standard);
   for (const Function& function : functions.all()) {
+    // An embedder may put functions in groups of their own.
+    const bool is_standard = standard.find(function.name) != nullptr;
+    const std::string_view group = is_standard ? std::string_view(function.group) : "embedder";
+    const std::string result(first_of(function.result));
+    const auto gives_the_same = [&](const Function& other) { return first_of(other.result) == result; };
+    if (std::ranges::none_of(standard.all(), gives_the_same) && !literals.of_kind(result))
+      stateful_kinds_.insert(result);
+
     unsigned weight = 0;
     for (const auto& [name, given] : target_.weights)
-      weight += name == function.name || name == function.group ? given : 0;
+      weight += name == function.name || name == group ? given : 0;
     favoured_.insert(favoured_.end(), weight, &function);
     // Outside the target's favourites, only functions that need no more than a number make an operand.
     const bool simple = function.min_operands() == 0 || is_plain_number(function.operands[0].kinds);
-    if (function.form == Form::native && function.group != "readings" &&
-        (weight > 0 || simple || function.result == "proxy")) {
-      auto& makers = makers_[function.result];
+    if (function.form == Form::native && group != "readings" && (weight > 0 || simple || result == "proxy")) {
+      auto& makers = makers_[result];
       makers.insert(makers.end(), simple ? 3 : 1, &function);
     }
   }
@@ -44,14 +54,19 @@ Generator::Generator(const FunctionTable& functions, Target target)
 }
 
 std::string_view Generator::one_kind_of(std::string_view kinds) {
-  // The first is the usual one.
   while (kinds.find('|') != std::string_view::npos && dice.percent(30))
     kinds.remove_prefix(kinds.find('|') + 1);
-  return kinds.substr(0, kinds.find('|'));
+  return first_of(kinds);
 }
 
 Node Generator::variable(std::string_view kind) {
   return {.kind = Node::Kind::name, .text = std::string(kind) + (dice.percent(70) ? '1' : '2')};
+}
+
+std::string_view Generator::kind_of_variable(std::string_view name) const {
+  // A kind may itself end in a digit, as `vec3` does.
+  const std::string_view stem = name.substr(0, name.size() - 1);
+  return makers_.contains(stem) ? stem : name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
 
 Node Generator::assignment(std::string_view kind, Node value) {
@@ -67,7 +82,7 @@ Node Generator::operand(std::string_view kinds, int depth) {
   if (kind == "any") return anything(depth);
   if (kind == "name") return assignment("any", anything(depth));
   if (is_plain_number(kind)) return *literals.of_kind(kind);
-  const bool is_store = kind == "object" || kind == "array";
+  const bool is_store = stateful_kinds_.contains(kind);
   if (inside_closure && (is_store || kind == "wrapper") && dice.percent(15))
     return call_of("arg", integer_node(dice.one_of({0, 0, 2})));
   if (dice.percent(is_store ? 70 : kind == "proxy" || kind == "wrapper" ? 50 : 20)) return variable(kind);
@@ -181,7 +196,8 @@ Node Generator::statement(int depth) {
                       dice.percent(70) ? Node() : anything(0));
   const Function& function = favoured_function();
   Node node = call(function, depth - 1);
-  return function.result != "nil" && dice.percent(35) ? assignment(function.result, std::move(node)) : node;
+  return function.result != "nil" && dice.percent(35) ? assignment(first_of(function.result), std::move(node))
+                                                      : node;
 }
 
 void Generator::fill_holes(Node& node) {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,7 @@ class Generator {
   Node motif();
   const Function& favoured_function() { return *dice.pick(favoured_); }
   Node variable(std::string_view kind);
+  std::string_view kind_of_variable(std::string_view name) const;
   Node assignment(std::string_view kind, Node value);
 
   void choose_schedule(Header& header);
@@ -69,6 +71,9 @@ class Generator {
   Target target_;
   std::vector<const Function*> favoured_;                                    // each as often as its weight
   std::map<std::string, std::vector<const Function*>, std::less<>> makers_;  // by the kind of their result
+  // Calls mostly share their operands of these kinds, so that one sees what another left. Each new kind of an
+  // embedder's is one.
+  std::set<std::string, std::less<>> stateful_kinds_{"object", "array"};
   std::vector<Node> motifs_;
 };
 

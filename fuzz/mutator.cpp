@@ -31,9 +31,7 @@ void Mutator::list_slots(std::vector<Node>& nodes, const Function* function, boo
 
     Node* node = &nodes[i];
     for (; node->kind == Node::Kind::assign; node = node->operands.data()) {
-      const std::string_view name = node->text;
-      slots_.push_back(
-          {&node->operands, 0, name.substr(0, name.find_first_of("0123456789")), false, inside_closure});
+      slots_.push_back({&node->operands, 0, generator_.kind_of_variable(node->text), false, inside_closure});
     }
     const Function* callee = node->operands.empty() ? nullptr : generator_.functions().find(node->text);
     if (callee != nullptr && !callee->operands.empty())

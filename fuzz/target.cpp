@@ -136,19 +136,25 @@ Target target_named(std::string_view name) {
   for (const Target& target : builtin_targets()) {
     if (target.name == name) return target;
   }
-  return {name,
-          "in_flight",
-          {{"embedder", 20},
-           {"set", 3},
-           {"push", 3},
-           {"take", 2},
-           {"delete", 2},
-           {"string", 2},
-           {"gc", 1},
-           {"throw", 1},
-           {"print", 1}},
-          "set(object1, key(), canary())",
-          50};
+  return {
+      name,
+      "in_flight",
+      {{"embedder", 20},
+       {"set", 3},
+       {"push", 3},
+       {"take", 2},
+       {"delete", 2},
+       {"string", 2},
+       {"gc", 1},
+       {"throw", 1},
+       {"print", 1}},
+      // Runs of calls around a collection, and a callback that empties the stores that a call may be using.
+      R"(set(object1, key(), canary())
+             do(_body, _body, _body)
+             do(_body, _body, gc(), _body)
+             repeat(_count, _body, _body, _body)
+             do(function1 = fn(resize(array1, 0), delete(object1, _key), _body, gc()), _body, _body))",
+      50};
 }
 
 }  // namespace coalmine
