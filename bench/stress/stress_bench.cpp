@@ -32,7 +32,8 @@ struct Cost {
 std::vector<Workload> workloads() {
   const std::string folder = COALMINE_WORKLOADS "/";
   std::vector<Workload> all;
-  for (const std::string name : {"dkjson", "penlight", "cjson", "lpeg", "expat", "old_table", "trees"}) {
+  for (const std::string name :
+       {"small_messages", "dkjson", "penlight", "cjson", "lpeg", "expat", "old_table", "trees"}) {
     all.push_back({name, {"lua5.4", folder + name + ".lua"}});
   }
   all.push_back({"busted", {"busted", "--output=TAP", folder + "busted_spec.lua"}});
@@ -58,17 +59,15 @@ std::string measure(const Words& command, Cost& best) {
   return exit.output;
 }
 
-// In MiB: at the end of a script or of busted, or else at the start of the last process.
+// In MiB, or 0 if the workload is not one script.
 double live_heap(const Workload& workload) {
-  const char* report_at_exit = R"(
-    local function report() collectgarbage() io.stderr:write(collectgarbage 'count', '\n') end
-    local exit = os.exit
-    function os.exit() report() exit() end
-    if arg[0]:find '%.lua$' then local kept = dofile(arg[0]) os.exit() end
-    report())";
-  const Exit exit =
-      run_child({.command = workload.command, .environment = {{"LUA_INIT_5_4", report_at_exit}}});
-  return std::stod(exit.errors.substr(exit.errors.rfind('\n', exit.errors.size() - 2) + 1)) / 1024;
+  if (workload.command[0] != "lua5.4") return 0;
+  const Exit exit = run_child(
+      {.command =
+           {"lua5.4", "-e",
+            "kept = dofile(os.getenv 'SCRIPT') collectgarbage() io.stderr:write(collectgarbage 'count')"},
+       .environment = {{"SCRIPT", workload.command[1]}}});
+  return std::stod(exit.errors) / 1024;
 }
 
 // The sample is of the start, when the heap is smallest, so the true cost is higher.
@@ -111,8 +110,8 @@ void compare_workloads(const Words& chosen) {
     const double live = live_heap(workload);
     slowdowns.push_back(stress.seconds / normal.seconds);
     if (live >= 1) savings.push_back(extrapolated_every(workload) / stress.seconds);
-    fmt::print("{:16} {:8.2f} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name, live,
-               normal.seconds, stress.seconds, slowdowns.back(),
+    fmt::print("{:16} {:>8} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name,
+               live > 0 ? fmt::format("{:.2f}", live) : "-", normal.seconds, stress.seconds, slowdowns.back(),
                live >= 1 ? fmt::format("{:.0f}x", savings.back()) : "-", stress.peak, 3 * normal.peak + 128);
   }
   if (slowdowns.empty()) return;

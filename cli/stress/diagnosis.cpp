@@ -80,14 +80,19 @@ class Narrowing {
     const std::uint64_t total = failed_.session().injections;
     const bool is_crash = symptom_.kind == FindingKind::crash && symptom_.incident != nullptr;
     std::uint64_t failing = is_crash ? symptom_.incident->sweep.point.ordinal : total;
-    if (!fails_with(failing) && (failing == total || !fails_with(failing = total))) {
+    if (failing != total && !fails_with(failing)) failing = total;
+    if (failing == total && !fails_with(total)) {
       is_merely_slow_ |= symptom_.kind == FindingKind::hang;
       return;
     }
     std::uint64_t lowest_unknown = 0;
     for (bool is_first = true; lowest_unknown < failing && !is_merely_slow_; is_first = false) {
       const std::uint64_t probe = is_first ? failing - 1 : lowest_unknown + (failing - lowest_unknown) / 2;
-      fails_with(probe) ? failing = probe : lowest_unknown = probe + 1;
+      if (fails_with(probe)) {
+        failing = probe;
+      } else {
+        lowest_unknown = probe + 1;
+      }
     }
   }
 

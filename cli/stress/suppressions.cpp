@@ -33,7 +33,8 @@ std::string pattern_in(const std::string& line) {
   }
   if (kind != "*") finding_kind_named(kind);
   std::string pattern;
-  for (const char c : kind + ':' + place) pattern += c == '*' ? std::string{c} : std::string{'\\', c};
+  for (const char c : fmt::format("{}:{}", kind, place))
+    pattern += c == '*' ? std::string{c} : std::string{'\\', c};
   return pattern;
 }
 

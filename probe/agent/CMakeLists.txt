@@ -11,12 +11,13 @@ endfunction()
 
 add_loaded_part(coalmine_roll_call roll-call roll_call.c)
 
-# It carries its own C++ library: loading the shared one would double the time of a short process. It is one
-# translation unit because every allocation passes through most of it.
+# It carries its own C++ library: loading the shared one would double the time of a short process.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../detector/*.cpp ../stacks/*.cpp)
 add_loaded_part(coalmine_agent agent ${sources} ../schedule.cpp)
-set_target_properties(coalmine_agent PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(../schedule.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Every allocation passes through most of these files.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
+set_target_properties(coalmine_agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
 target_include_directories(coalmine_agent PRIVATE ${PROJECT_SOURCE_DIR} ../include)
 target_compile_options(coalmine_agent PRIVATE -ffunction-sections -fno-plt)
 target_link_libraries(coalmine_agent PRIVATE PkgConfig::unwind PkgConfig::xxhash fmt::fmt-header-only)

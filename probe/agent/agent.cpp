@@ -136,7 +136,8 @@ void Agent::collecting(Mutator& mutator, const Caller& caller, Sweep::Cause if_i
 }
 
 void Agent::collected(Mutator& mutator) {
-  if (mutator.collections_open == 0 || --mutator.collections_open > 0) return;
+  if (mutator.collections_open == 0) return;
+  if (--mutator.collections_open > 0) return;
   heap.held_words.clear();
   if (mutator.asked_at == nullptr) return;
   if (mutator.sweep.cause == Sweep::Cause::injected) injector_.honoured(*mutator.asked_at);

@@ -49,7 +49,7 @@ class Rations {
   static constexpr std::array<Terms, 9> all_terms{{
       {40'000'000, 10'000, 16},  // first_suspect_hit
       {4'000'000, 10'000, 16},   // novel_suspect_hit
-      {6'000'000, 5'000, 64},    // hot_suspect_hit
+      {6'000'000, 5'000, 32},    // hot_suspect_hit
       {1'500'000, 2'000, 8},     // novel_interpreter_hit
       {2'000'000, 2'000, 12},    // suspect_guard
       {600'000, 0, 2},           // interpreter_guard

@@ -67,8 +67,11 @@ void GuardedBlocks::seal(void* block) {
   life.is_over = true;
   --live_;
   const std::size_t bytes = whole_pages(life.birth.size);
-  has_guard_regions_ ? void(madvise(block, bytes, install_guard_region))
-                     : void(map(block, bytes, PROT_NONE, MAP_FIXED));
+  if (has_guard_regions_) {
+    madvise(block, bytes, install_guard_region);
+  } else {
+    map(block, bytes, PROT_NONE, MAP_FIXED);
+  }
   while (sealed_.size() >= sealed_limit_ || sealed_bytes_ > sealed_bytes_limit) give_up_oldest();
   sealed_.push_back(reinterpret_cast<std::uintptr_t>(block));
   sealed_bytes_ += bytes;

@@ -25,12 +25,13 @@ void protect(std::uintptr_t page, int access) { mprotect(reinterpret_cast<void*>
 bool traps_reach_the_agent() {
   sigset_t blocked;
   sigprocmask(SIG_BLOCK, nullptr, &blocked);
-  std::array<struct sigaction, 3> actions{};
-  std::size_t next = 0;
+  struct sigaction agents{};
+  sigaction(SIGSEGV, nullptr, &agents);
   return std::ranges::all_of(std::array{SIGSYS, SIGSEGV, SIGTRAP}, [&](int signal) {
-    sigaction(signal, nullptr, &actions[next]);
-    return sigismember(&blocked, signal) == 0 && (actions[next].sa_flags & SA_SIGINFO) != 0 &&
-           actions[next++].sa_sigaction == actions[0].sa_sigaction;
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    return sigismember(&blocked, signal) == 0 && (action.sa_flags & SA_SIGINFO) != 0 &&
+           action.sa_sigaction == agents.sa_sigaction;
   });
 }
 

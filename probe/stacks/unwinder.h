@@ -20,8 +20,8 @@ struct CallSite {
   enum class Step : std::uint8_t { none, by_size, by_frame_pointer };
 
   std::uintptr_t pc;
-  CallSite* usual_caller;  // a guess, which saves a look-up
-  std::uint64_t id;        // the same in every run
+  std::array<CallSite*, 2> usual_callers;  // guesses, which save a look-up
+  std::uint64_t id;                        // the same in every run
   const Module* module;
   std::uint32_t frame_size;
   std::uint32_t saved_fp;  // how far below the frame's top it is; 0 if the register is untouched
@@ -41,7 +41,7 @@ class Unwinder {
     for (CallSite* site = &site_of(at, innermost_[at.pc % innermost_.size()]);;) {
       const bool has_caller = step(*site, at);
       if (!visit(*site, at.sp) || !has_caller) return;
-      site = &site_of(at, site->usual_caller);
+      site = &site_of(at, site->usual_callers);
     }
   }
 
@@ -69,10 +69,13 @@ class Unwinder {
     return at.pc != 0;
   }
 
-  CallSite& site_of(const Caller& at, CallSite*& guess) {
-    if (guess == nullptr || guess->pc != at.pc) [[unlikely]]
-      guess = &look_up(at);
-    return *guess;
+  CallSite& site_of(const Caller& at, std::array<CallSite*, 2>& guesses) {
+    for (CallSite* guess : guesses) {
+      if (guess != nullptr && guess->pc == at.pc) [[likely]]
+        return *guess;
+    }
+    guesses = {&look_up(at), guesses[0]};
+    return *guesses[0];
   }
 
   CallSite& look_up(Caller at);
@@ -80,7 +83,7 @@ class Unwinder {
 
   Modules modules_;
   std::unordered_map<std::uintptr_t, CallSite> sites_;
-  std::array<CallSite*, 64> innermost_{};
+  std::array<std::array<CallSite*, 2>, 64> innermost_{};
   std::array<CallSite*, 1024> recent_{};
 };
 

@@ -10,10 +10,10 @@ local expression = lpeg.P {
 }
 
 local sources, trees = {}, {}
-for i = 1, 1000 do sources[i] = ("x%d * (%d + y%d) - %d / z"):format(i, i * 7, i % 13, i) end
+for i = 1, 1500 do sources[i] = ("x%d * (%d + y%d) - %d / z"):format(i, i * 7, i % 13, i) end
 
 local sum = 0
-for _ = 1, tonumber(... or 150) do
+for _ = 1, tonumber(... or 120) do
   for i, source in ipairs(sources) do
     trees[i] = expression:match(source)
     sum = sum + #trees[i]

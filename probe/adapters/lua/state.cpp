@@ -76,7 +76,10 @@ void* LuaState::serve(const Agent::Turn& agent, const Request& request, const Ca
   if (!is_retry && request.grows() && must_refuse(agent, request, allocation, retries)) {
     refused_ = request;
     refused_at_ = &context;
-  } else if ((block = resize(agent, request, allocation)) != nullptr) {
+  } else {
+    block = resize(agent, request, allocation);
+  }
+  if (block != nullptr) {
     census_.record(request, block, retries || !allocation.is_suspect);
     threads_.record(request, block);
   }
