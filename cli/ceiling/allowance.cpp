@@ -37,7 +37,7 @@ bool ceilings_had_effect(const Trials& trials) {
   const auto like_lowest = [&](const auto& entry) { return entry.second.ended_like(lowest); };
   if (!std::all_of(trials.begin(), trials.end(), like_lowest)) return true;
   // The size of a stopped run is Coalmine's doing.
-  return lowest.outcome != Outcome::stopped &&
+  return lowest.outcome != TrialEnd::stopped &&
          highest.peak_resident >
              lowest.peak_resident + std::max(least_real_growth, lowest.peak_resident / 20);
 }
@@ -47,7 +47,7 @@ std::uint64_t estimate_idle(const Trials& trials) {
     return a.second.peak_resident < b.second.peak_resident;
   };
   const Trial& smallest = std::min_element(trials.begin(), trials.end(), smaller)->second;
-  const bool held_down = smallest.outcome != Outcome::stopped && ceilings_had_effect(trials);
+  const bool held_down = smallest.outcome != TrialEnd::stopped && ceilings_had_effect(trials);
   return held_down ? smallest.peak_resident : std::min(smallest.peak_resident, most_idle_assumed);
 }
 

@@ -52,7 +52,7 @@ std::optional<std::uint64_t> idle_size(const Options& options, std::uint64_t cei
   if (options.idle_command.empty()) return std::nullopt;
   const Trial idle = run_trial(with_ceiling({"sh", "-c", options.idle_command}, ceiling),
                                {options.timeout.seconds, std::numeric_limits<std::uint64_t>::max()});
-  if (idle.outcome != Outcome::completed) {
+  if (idle.outcome != TrialEnd::completed) {
     throw UsageError(fmt::format("the --idle command did not complete ({}){}",
                                  idle.ending.empty() ? name_of(idle.outcome) : idle.ending,
                                  idle.last_words.empty() ? "" : ": " + idle.last_words));

@@ -53,7 +53,7 @@ class Sweep {
   // The lowest ceiling that completes, if one below it does not.
   std::optional<Position> threshold() const {
     const auto first = std::find_if(trials_.begin(), trials_.end(), [](const auto& entry) {
-      return entry.second.outcome == Outcome::completed;
+      return entry.second.outcome == TrialEnd::completed;
     });
     if (first == trials_.begin() || first == trials_.end()) return std::nullopt;
     return first;
@@ -87,7 +87,7 @@ class Sweep {
 
 bool was_cut_short(const Trials& trials) {
   const auto killed = [](const auto& entry) {
-    return entry.second.outcome == Outcome::hung || entry.second.outcome == Outcome::stopped;
+    return entry.second.outcome == TrialEnd::hung || entry.second.outcome == TrialEnd::stopped;
   };
   return std::count_if(trials.begin(), trials.end(), killed) >= most_killed_runs;
 }

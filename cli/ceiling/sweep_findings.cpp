@@ -36,7 +36,7 @@ Finding crash_or_hang(const SweepResult& result, const Ceilings& ceilings) {
   const std::uint64_t example = ceilings[ceilings.size() / 2];
   const Trial& trial = result.trials.at(example);
   const std::string program = program_of(result);
-  Finding finding = trial.outcome == Outcome::hung
+  Finding finding = trial.outcome == TrialEnd::hung
                         ? make_finding(FindingKind::hang, program,
                                        fmt::format("{} was still running after {} under {}", program,
                                                    duration_text(trial.seconds), ceilings_text(ceilings)))
@@ -62,7 +62,7 @@ Finding over_ceiling(const SweepResult& result, const Ceilings& ceilings) {
                   "is allowed",
                   program_of(result), size_text(above_idle), size_text(worst),
                   static_cast<double>(above_idle) / static_cast<double>(worst), result.allowance.tolerance));
-  if (trial.outcome == Outcome::stopped)
+  if (trial.outcome == TrialEnd::stopped)
     finding.notes.emplace_back("it was killed there, to spare the machine");
   if (ceilings.size() > 1) finding.notes.push_back("it was too large under " + ceilings_text(ceilings));
   if (result.idle_is_estimated) {
@@ -78,7 +78,7 @@ std::vector<Finding> sweep_findings(const SweepResult& result) {
   std::map<std::string, Ceilings> failures_by_ending;
   Ceilings exceeded;
   for (const auto& [ceiling, trial] : result.trials) {
-    if (trial.outcome == Outcome::crashed || trial.outcome == Outcome::hung) {
+    if (trial.outcome == TrialEnd::crashed || trial.outcome == TrialEnd::hung) {
       failures_by_ending[trial.ending].push_back(ceiling);
     }
     if (result.excess(ceiling) > 0) exceeded.push_back(ceiling);

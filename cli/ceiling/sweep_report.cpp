@@ -49,9 +49,10 @@ Check check_of(const SweepResult& result, const Range& range) {
   Check check{.name = fmt::format("ceilings {} to {}", count_text(range.first), count_text(range.last)),
               .detail = range.outcome};
   const Trial& trial = result.trials.at(range.last);
-  if (trial.outcome == Outcome::crashed || trial.outcome == Outcome::hung || result.excess(range.last) > 0) {
+  if (trial.outcome == TrialEnd::crashed || trial.outcome == TrialEnd::hung ||
+      result.excess(range.last) > 0) {
     check.verdict = Verdict::finding;
-  } else if (trial.outcome == Outcome::stopped) {
+  } else if (trial.outcome == TrialEnd::stopped) {
     check.verdict = Verdict::bad_input;
     check.detail = "this machine has too little free memory for them; lower --to";
   } else if (!ceilings_had_effect(result.trials)) {
@@ -59,8 +60,8 @@ Check check_of(const SweepResult& result, const Range& range) {
     check.detail =
         fmt::format("no ceiling had any effect: every run {} at about {}; {}", range.outcome,
                     size_text(trial.peak_resident),
-                    trial.outcome == Outcome::completed ? "lower --from, or give the program more work"
-                                                        : "raise --to, or check the command");
+                    trial.outcome == TrialEnd::completed ? "lower --from, or give the program more work"
+                                                         : "raise --to, or check the command");
     if (!trial.last_words.empty()) check.detail += "; its last words: " + trial.last_words;
   }
   return check;
@@ -69,7 +70,7 @@ Check check_of(const SweepResult& result, const Range& range) {
 Plot size_plot(const SweepResult& result) {
   Series promised{"idle + ceiling"};
   Series allowed{"allowed"};
-  // In the order of Outcome, which gives each its colour.
+  // In the order of TrialEnd, which gives each its colour.
   std::vector<Series> runs{
       {"completed", true}, {"refused", true}, {"crashed", true}, {"hung", true}, {"over its ceiling", true}};
   for (const auto& [ceiling, trial] : result.trials) {
@@ -93,7 +94,7 @@ Report sweep_report(const SweepResult& result) {
   for (const auto& [ceiling, trial] : result.trials) {
     ++report.counts["runs"];
     ++report.counts[fmt::format("runs.{}", name_of(trial.outcome))];
-    if (trial.outcome == Outcome::refused) ++report.counts["refusals"];
+    if (trial.outcome == TrialEnd::refused) ++report.counts["refusals"];
   }
   Table outcomes{.title = "Outcomes", .columns = {"from", "to", "runs", "outcome"}};
   for (const Range& range : ranges_of(result)) {

@@ -42,20 +42,20 @@ std::string last_line(std::string text) {
 }
 
 Trial classify(const Exit& exit, const std::string& errors, const TrialRules& rules) {
-  if (exit.succeeded()) return {Outcome::completed};
+  if (exit.succeeded()) return {TrialEnd::completed};
   if (const std::string summary = sanitizer_summary(errors); !summary.empty()) {
-    return {.outcome = Outcome::crashed, .ending = "sanitizer report", .last_words = summary};
+    return {.outcome = TrialEnd::crashed, .ending = "sanitizer report", .last_words = summary};
   }
   const int signal = fatal_signal(exit);
   const bool refused = signal == 0 || (signal == SIGABRT && rules.abort_refuses);
-  return {.outcome = refused ? Outcome::refused : Outcome::crashed,
+  return {.outcome = refused ? TrialEnd::refused : TrialEnd::crashed,
           .ending = Exit{.code = exit.code, .signal = signal}.text(),
           .last_words = last_line(errors)};
 }
 
 }  // namespace
 
-std::string_view name_of(Outcome outcome) {
+std::string_view name_of(TrialEnd outcome) {
   constexpr std::array names{"completed", "refused", "crashed", "hung", "stopped"};
   return names.at(static_cast<std::size_t>(outcome));
 }
@@ -75,7 +75,7 @@ Trial run_trial(std::vector<std::string> command, const TrialRules& rules) {
     if (resident <= stop_at && std::chrono::steady_clock::now() < deadline) continue;
     // The kernel's peak leaves out descendants that were killed before anything waited for them.
     const Exit& exit = child.kill();
-    return {.outcome = resident > stop_at ? Outcome::stopped : Outcome::hung,
+    return {.outcome = resident > stop_at ? TrialEnd::stopped : TrialEnd::hung,
             .peak_resident = std::max(resident, exit.peak_resident),
             .seconds = exit.seconds,
             .last_words = last_line(errors)};

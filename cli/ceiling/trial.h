@@ -9,7 +9,7 @@
 
 namespace coalmine {
 
-enum class Outcome {
+enum class TrialEnd {
   completed,
   refused,  // it ended by itself, with an error
   crashed,
@@ -17,10 +17,10 @@ enum class Outcome {
   stopped,  // it grew so large that it was killed
 };
 
-std::string_view name_of(Outcome outcome);
+std::string_view name_of(TrialEnd outcome);
 
 struct Trial {
-  Outcome outcome = Outcome::completed;
+  TrialEnd outcome = TrialEnd::completed;
   std::string ending;  // "exit 1", "SIGSEGV"; empty if the outcome says it all
   std::uint64_t peak_resident = 0;
   double seconds = 0;

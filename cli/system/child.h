@@ -62,7 +62,7 @@ class Child {
 
   InterruptDeferral deferral_;
   Launch launch_;
-  Guard guard_;
+  ChildGuard guard_;
   Clock::time_point start_ = Clock::now();
   Launched process_;
   Descriptor end_notice_;  // readable once the child has ended, and closed once it is reaped

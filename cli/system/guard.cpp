@@ -24,7 +24,7 @@ namespace {
 
 }  // namespace
 
-Guard::Guard() {
+ChildGuard::ChildGuard() {
   // If SIGCHLD was left ignored, the kernel would discard every exit status.
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
@@ -35,12 +35,12 @@ Guard::Guard() {
   if (pid_ == 0) stand_guard(far_end.number());
 }
 
-Guard::~Guard() {
+ChildGuard::~ChildGuard() {
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
 }
 
-void Guard::watch(pid_t target) const {
+void ChildGuard::watch(pid_t target) const {
   if (write(lifeline_.number(), &target, sizeof target) < 0) _exit(127);
 }
 

@@ -8,10 +8,10 @@ namespace coalmine {
 
 // A tiny process that kills a child's whole group if this process dies, even by SIGKILL. The kernel's
 // parent-death signal would reach only the child itself, and not the workers that it has started.
-class Guard {
+class ChildGuard {
  public:
-  Guard();
-  ~Guard();
+  ChildGuard();
+  ~ChildGuard();
 
   // Called by the child between fork and exec, so that it is never unguarded. `target` is as for kill().
   void watch(pid_t target) const;

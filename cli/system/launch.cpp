@@ -71,7 +71,7 @@ void place(const Descriptor& descriptor, int number) {
 
 }  // namespace
 
-Launched start_process(const Launch& launch, const Guard& guard) {
+Launched start_process(const Launch& launch, const ChildGuard& guard) {
   if (launch.command.empty()) throw std::invalid_argument("there is no command to run");
   const std::vector<std::string> environment = environment_with(launch.environment);
   const std::vector<char*> argv = c_strings(launch.command);

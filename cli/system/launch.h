@@ -46,6 +46,6 @@ struct Launched {
 };
 
 // Throws std::invalid_argument if the program cannot be run.
-Launched start_process(const Launch& launch, const Guard& guard);
+Launched start_process(const Launch& launch, const ChildGuard& guard);
 
 }  // namespace coalmine

@@ -37,7 +37,8 @@ Value target_of(const Proxy& proxy) {
 // One operation on a proxy. Finding the trap may run a getter, which may revoke the proxy and drop the rest.
 class Trap {
  public:
-  Trap(Runtime& runtime, const Proxy& proxy, std::string_view name, Value key, const Descriptor& pending = {})
+  Trap(Runtime& runtime, const Proxy& proxy, std::string_view name, Value key,
+       const PropertyDescriptor& pending = {})
       : target(target_of(proxy)),
         handler(proxy.handler),
         level_(runtime.native_stack()),
@@ -56,7 +57,7 @@ class Trap {
 };
 
 // The caller holds the descriptor's fields.
-Value descriptor_object(Heap& heap, const Descriptor& descriptor) {
+Value descriptor_object(Heap& heap, const PropertyDescriptor& descriptor) {
   Object& object = Object::make(heap);
   if (descriptor.is_accessor()) {
     object.put(heap, String::make(heap, "get"), descriptor.getter);
@@ -67,7 +68,7 @@ Value descriptor_object(Heap& heap, const Descriptor& descriptor) {
   return object;
 }
 
-Value define_on_proxy(Runtime& runtime, const Proxy& proxy, Value key, const Descriptor& descriptor) {
+Value define_on_proxy(Runtime& runtime, const Proxy& proxy, Value key, const PropertyDescriptor& descriptor) {
   Heap& heap = runtime.heap();
   const Trap trap(runtime, proxy, "define", key, descriptor);
   if (trap.function.is_nil()) return define_property(runtime, trap.target, key, descriptor);
@@ -145,7 +146,7 @@ void set_property(Runtime& runtime, Value container, Value key, Value value) {
   runtime.call(trap.function, {trap.target, key, value, trap.handler});
 }
 
-Value define_property(Runtime& runtime, Value container, Value key, const Descriptor& descriptor) {
+Value define_property(Runtime& runtime, Value container, Value key, const PropertyDescriptor& descriptor) {
   if (const auto* proxy = container.as<Proxy>()) return define_on_proxy(runtime, *proxy, key, descriptor);
   if (auto* array = container.as<Array>()) {
     if (descriptor.is_accessor()) throw TypeError("an element cannot be an accessor");
@@ -171,8 +172,8 @@ Value describe_property(Runtime& runtime, Value container, Value key) {
   if (stored.is_hole()) return {};
   const auto* accessor = stored.as<Accessor>();
   return descriptor_object(runtime.heap(), accessor != nullptr
-                                               ? Descriptor{{}, accessor->getter, accessor->setter}
-                                               : Descriptor{stored});
+                                               ? PropertyDescriptor{{}, accessor->getter, accessor->setter}
+                                               : PropertyDescriptor{stored});
 }
 
 Value take_property(Heap& heap, Value container, Value key) {

@@ -13,7 +13,7 @@ Value get_property(Runtime& runtime, Value container, Value key);
 Value get_property(Runtime& runtime, Value container, std::string_view key);
 void set_property(Runtime& runtime, Value container, Value key, Value value);
 // Gives what a proxy's trap returned, or nil.
-Value define_property(Runtime& runtime, Value container, Value key, const Descriptor& descriptor);
+Value define_property(Runtime& runtime, Value container, Value key, const PropertyDescriptor& descriptor);
 // A descriptor object for an own property, or nil. The container must be rooted.
 Value describe_property(Runtime& runtime, Value container, Value key);
 // Returns the value that was removed. It runs no guest code, and does not collect.

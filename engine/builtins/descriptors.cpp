@@ -15,7 +15,7 @@ const RootSites<1> getter_roots{"descriptor", {"getter"}};
 const RootSite staged_root{"define-all.staged"};
 
 // Each field may be a getter, which may drop the fields that were read before it.
-Descriptor read_descriptor(Runtime& runtime, Value source) {
+PropertyDescriptor read_descriptor(Runtime& runtime, Value source) {
   const RootFrame source_root(runtime.heap(), source_roots, source);
   const Value value = get_property(runtime, source, "value");
   const RootFrame value_root(runtime.heap(), value_roots, value);
@@ -26,12 +26,12 @@ Descriptor read_descriptor(Runtime& runtime, Value source) {
 }
 
 Value accessor(Call& call) {
-  const Descriptor descriptor{.getter = call.take(2), .setter = call.take(3)};
+  const PropertyDescriptor descriptor{.getter = call.take(2), .setter = call.take(3)};
   return define_property(call.runtime, call.take(0), call.take(1), descriptor);
 }
 
 Value define(Call& call) {
-  const Descriptor descriptor = read_descriptor(call.runtime, call.take(2));
+  const PropertyDescriptor descriptor = read_descriptor(call.runtime, call.take(2));
   return define_property(call.runtime, call.take(0), call.take(1), descriptor);
 }
 
@@ -40,7 +40,8 @@ Value define_all(Call& call) {
   RootedList staged(call.heap, staging_site, staged_root);
   for_each_own(call[1], [&](Value key, Value) { staged.append(std::array<Value, 4>{key}); });
   for (std::size_t i = 0; i < staged.size(); i += 4, call.nursery.safe_point()) {
-    const Descriptor read = read_descriptor(call.runtime, get_property(call.runtime, call[1], staged[i]));
+    const PropertyDescriptor read =
+        read_descriptor(call.runtime, get_property(call.runtime, call[1], staged[i]));
     staged[i + 1] = read.value;
     staged[i + 2] = read.getter;
     staged[i + 3] = read.setter;

@@ -52,7 +52,7 @@ struct Proxy : Cell {
 };
 
 // What a property is to be. Plain data: whoever holds one across a collection roots its fields.
-struct Descriptor {
+struct PropertyDescriptor {
   bool is_accessor() const { return !getter.is_nil() || !setter.is_nil(); }
 
   Value value;
@@ -61,6 +61,6 @@ struct Descriptor {
 };
 
 // Adds or replaces an own property. It may collect, and roots its own operands.
-void define_own(Heap& heap, Object& owner, Value key, const Descriptor& descriptor);
+void define_own(Heap& heap, Object& owner, Value key, const PropertyDescriptor& descriptor);
 
 }  // namespace coalmine

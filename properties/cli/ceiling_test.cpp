@@ -145,7 +145,7 @@ TEST_F(Ceiling, BadUsageExitsTwoAndSaysWhy) {
 TEST(Sweep, AnOutcomeThatVariesByChanceStopsAtTheMostRuns) {
   unsigned runs = 0;
   sweep({.from = 1 << 20, .to = 1 << 30, .runs = 120},
-        [&](std::uint64_t) { return Trial{++runs % 3 == 0 ? Outcome::refused : Outcome::completed}; });
+        [&](std::uint64_t) { return Trial{++runs % 3 == 0 ? TrialEnd::refused : TrialEnd::completed}; });
   EXPECT_EQ(runs, 120);
 }
 

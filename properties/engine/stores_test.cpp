@@ -78,7 +78,7 @@ TEST_F(Stores, ElementGrowthRootsOwnerAndValue) {
 
 TEST_F(Stores, DefiningAnAccessorRootsGetterAndSetter) {
   auto& object = loose<Object>();
-  const Descriptor descriptor{.getter = canary(), .setter = canary()};
+  const PropertyDescriptor descriptor{.getter = canary(), .setter = canary()};
   leave_only_garbage_for_room();
   define_own(heap, object, number(0), descriptor);
   EXPECT_EQ(walks(), 1U);
