@@ -9,9 +9,11 @@ target_link_libraries(coalmine_system PUBLIC coalmine_findings Threads::Threads)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${system_sources} ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(coalmine_commands STATIC ${sources})
-target_link_libraries(coalmine_commands PUBLIC coalmine_system PRIVATE CLI11::CLI11 pugixml::pugixml)
+target_link_libraries(coalmine_commands PUBLIC coalmine_system
+                      PRIVATE coalmine_canary coalmine_protocol coalmine_shrinker CLI11::CLI11 pugixml::pugixml PkgConfig::xxhash)
 target_compile_definitions(coalmine_commands PRIVATE COALMINE_VERSION="${PROJECT_VERSION}"
                            COALMINE_DESCRIPTION="${PROJECT_DESCRIPTION}")
+target_compile_options(coalmine_commands PRIVATE -O1)  # the commands spend their time waiting for children
 # Optimising these would take longer than they ever run.
 set_source_files_properties(command_line.cpp reports/sarif.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

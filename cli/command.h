@@ -44,6 +44,9 @@ struct Command {
   // A verifying command also takes the report flags, and its report is printed and written for it.
   std::variant<std::function<Report()>, std::function<Verdict()>> run;
   bool runs_user_program = false;  // then Coalmine's own messages go to standard error
+
+  // Asked first. A verdict ends the command there, with no report, as after --list.
+  std::function<std::optional<Verdict>()> instead;
 };
 
 }  // namespace coalmine

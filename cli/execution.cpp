@@ -48,6 +48,10 @@ Verdict verify(const Command& command, const std::function<Report()>& run, const
 Verdict execute(const Command& command, const ReportPaths& paths) {
   Verdict verdict = Verdict::failed;
   const auto failure = failure_of(command, [&] {
+    if (const auto early = command.instead ? command.instead() : std::nullopt) {
+      verdict = *early;
+      return;
+    }
     const auto* verifying = std::get_if<std::function<Report()>>(&command.run);
     verdict = verifying != nullptr ? verify(command, *verifying, paths)
                                    : std::get<std::function<Verdict()>>(command.run)();

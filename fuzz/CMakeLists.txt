@@ -3,11 +3,14 @@ add_library(coalmine_protocol STATIC protocol.cpp)
 target_link_libraries(coalmine_protocol PUBLIC coalmine_findings)
 set_source_files_properties(protocol.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_library(coalmine_shrinker STATIC shrinker.cpp)
+target_link_libraries(coalmine_shrinker PUBLIC coalmine_engine)
+
 if(NOT COALMINE_CHECKED)
   return()
 endif()
 
-add_library(coalmine_generator STATIC generator.cpp literals.cpp mutator.cpp target.cpp)
+add_library(coalmine_generator STATIC generator.cpp literals.cpp mutator.cpp shrinker.cpp target.cpp)
 target_link_libraries(coalmine_generator PUBLIC coalmine_harness)
 
 set(COALMINE_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "What links libFuzzer")

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace coalmine {
 
@@ -11,5 +12,11 @@ std::filesystem::path own_executable();
 // Takes a path under the prefix: "lib/...", "libexec/coalmine/..." or "share/coalmine/...". Throws
 // std::runtime_error if nothing is there.
 std::filesystem::path installed_part(const std::filesystem::path& relative);
+
+// Without links, and relative if it is under the working directory.
+std::filesystem::path shortest_path(const std::filesystem::path& path);
+
+// What to type here to run this very program: "coalmine" if PATH leads to it, or else its path.
+std::string own_command();
 
 }  // namespace coalmine

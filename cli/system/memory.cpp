@@ -4,9 +4,21 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <stdexcept>
 
 namespace coalmine {
+namespace {
+
+std::optional<std::uint64_t> bytes_listed(const std::string& file, std::string_view label) {
+  std::ifstream table(file);
+  for (std::string word; table >> word;) {
+    if (std::uint64_t kib = 0; word == label && table >> kib) return kib * 1024;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::uint64_t resident_in_session(pid_t leader) {
   std::uint64_t total = 0;
@@ -21,11 +33,12 @@ std::uint64_t resident_in_session(pid_t leader) {
   return total * static_cast<std::uint64_t>(getpagesize());
 }
 
+std::uint64_t peak_resident(pid_t pid) {
+  return bytes_listed("/proc/" + std::to_string(pid) + "/status", "VmHWM:").value_or(0);
+}
+
 std::uint64_t available_memory() {
-  std::ifstream table("/proc/meminfo");
-  for (std::string word; table >> word;) {
-    if (std::uint64_t kib = 0; word == "MemAvailable:" && table >> kib) return kib * 1024;
-  }
+  if (const auto bytes = bytes_listed("/proc/meminfo", "MemAvailable:")) return *bytes;
   throw std::runtime_error("/proc/meminfo does not say how much memory is available");
 }
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace coalmine {
+
+Command audit_command();
+
+}  // namespace coalmine

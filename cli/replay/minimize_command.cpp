@@ -1,0 +1,90 @@
+#include "cli/replay/minimize_command.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "cli/replay/flags.h"
+#include "cli/replay/minimiser.h"
+#include "cli/replay/replays.h"
+#include "cli/scenario_files.h"
+#include "cli/system/files.h"
+
+namespace coalmine {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+  std::string file;
+  std::string output;
+  std::vector<std::string> faults;
+  std::string target;
+  Duration time{60};
+};
+
+Table as_table(const std::string& title, std::string_view text) {
+  Table table{title, {}};
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    table.rows.push_back({std::string(text.substr(0, end))});
+  }
+  table.columns = table.rows.front();
+  table.rows.erase(table.rows.begin());
+  return table;
+}
+
+Report run(const Options& options) {
+  Worker worker(find_target(options.target));
+  if (worker.target().takes_bytes() || holds_bytes(options.file)) {
+    throw UsageError(options.file + ": the reader's inputs are bytes, and only a scenario can be minimised");
+  }
+  const WorkOrder order{.file = options.file, .faults = options.faults, .stacks = false};
+  worker.check_settings(order);
+  const Replay original = worker.replay(order);
+  if (original.check.verdict == Verdict::bad_input) return {.checks = {original.check}};
+  if (!original.finding)
+    throw UsageError(options.file + ": there is no finding to keep; is a --fault missing?");
+
+  const std::string output = options.output.empty()
+                                 ? fs::path(options.file).replace_extension(".min.scenario").string()
+                                 : options.output;
+  check_writable(output);
+  Scenario scenario = read_scenario_file(options.file);
+  std::vector<std::string>& faults = scenario.header.faults;
+  for (const std::string& fault : options.faults) {
+    if (std::ranges::find(faults, fault) == faults.end()) faults.push_back(fault);
+  }
+  const std::string text =
+      print_scenario(minimise(worker, scenario, original.finding->signature, options.time.seconds));
+  write_file(output, text);
+
+  Report report;
+  report.tables.push_back(as_table(
+      fmt::format("{} ({} bytes, from {})", output, text.size(), original.finding->scenario.size()), text));
+  // A device, such as /dev/stdout, cannot be read back.
+  add_replay(report, fs::is_regular_file(fs::symlink_status(output))
+                         ? worker.replay({.file = output, .plot = true})
+                         : original);
+  return report;
+}
+
+}  // namespace
+
+Command minimize_command() {
+  const auto state = std::make_shared<Options>();
+  return {.name = "minimize",
+          .summary = "Shrink a scenario, keeping its finding",
+          .examples =
+              "  coalmine minimize bug.scenario\n"
+              "  coalmine minimize bug.scenario -o small.scenario --time 10s",
+          .options = {{"FILE", &state->file, "A scenario that has a finding", true},
+                      {"-o,--out FILE", &state->output,
+                       "Where to write the result; by default, NAME.min.scenario"},
+                      fault_option(state->faults),
+                      target_option(state->target),
+                      {"--time", &state->time, "Settle for the best so far after this long"}},
+          .run = [state] { return run(*state); }};
+}
+
+}  // namespace coalmine

@@ -1,0 +1,48 @@
+#include "cli/replay/replays.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "cli/replay/parallel.h"
+
+namespace coalmine {
+
+std::vector<Replay> replay_files(Worker& worker, unsigned jobs,
+                                 const std::vector<std::filesystem::path>& files, const WorkOrder& settings) {
+  std::vector<Replay> replays(files.size());
+  const bool alone = files.size() == 1;
+  const auto replay_one = [&](Worker& own, std::size_t index) {
+    WorkOrder order = settings;
+    order.file = files[index];
+    order.stacks = alone;
+    if (order.trace && !alone) {
+      fmt::print("{}:\n", printable(order.file));
+      std::fflush(stdout);
+    }
+    replays[index] = own.replay(order);
+  };
+  for_each_with_workers(worker, settings.trace ? 1 : jobs, files.size(), settings.trace ? "" : "scenarios",
+                        replay_one);
+  if (alone) return replays;
+
+  std::set<std::string> signatures;
+  for (Replay& replay : replays) {
+    if (!replay.finding || !signatures.insert(replay.finding->signature).second) continue;
+    WorkOrder order = settings;
+    order.file = replay.finding->file;
+    order.trace = false;
+    Replay with_stacks = worker.replay(order);
+    if (with_stacks.shows(replay.finding->signature)) replay.finding = std::move(with_stacks.finding);
+  }
+  return replays;
+}
+
+void add_replay(Report& report, Replay replay) {
+  add_counts(report.counts, replay.counts);
+  report.checks.push_back(std::move(replay.check));
+  if (replay.finding) report.add(std::move(*replay.finding));
+  report.plots.insert(report.plots.end(), replay.plots.begin(), replay.plots.end());
+}
+
+}  // namespace coalmine

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace coalmine {
+
+Command selftest_command();
+
+}  // namespace coalmine

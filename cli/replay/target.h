@@ -1,0 +1,36 @@
+// Fuzz targets, and the corpus that comes with them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace coalmine {
+
+struct TargetProgram {
+  std::string name;
+  std::filesystem::path program;
+  bool shipped = true;  // false: it was given by path
+
+  bool takes_bytes() const { return name == "reader"; }
+};
+
+std::vector<TargetProgram> shipped_targets();
+
+// By name or by path. With neither, a shipped target: any of them replays any scenario. Throws UsageError.
+TargetProgram find_target(const std::string& name_or_path = {});
+
+// The folder that the user named, or else the one that holds the shipped seeds/ and regressions/.
+std::filesystem::path corpus_folder(const std::string& named);
+
+// A corpus keeps each target's inputs in folders of that target's name. Empty for a file in any other folder.
+std::string home_target(const std::filesystem::path& file);
+
+// The scenarios under the folder that are not some other target's.
+std::vector<std::filesystem::path> scenarios_for(const TargetProgram& target,
+                                                 const std::filesystem::path& folder);
+
+// Whether only the reader is to see the file.
+bool holds_bytes(const std::filesystem::path& file);
+
+}  // namespace coalmine

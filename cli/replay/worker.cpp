@@ -1,0 +1,189 @@
+#include "cli/replay/worker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "cli/quantities.h"
+#include "cli/scenario_files.h"
+#include "cli/system/files.h"
+#include "cli/system/installation.h"
+#include "cli/system/memory.h"
+#include "engine/heap/heap.h"
+#include "probe/json.h"
+
+namespace coalmine {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A worker notices its own hangs long before this, unless it is blocked and so uses no processor time.
+constexpr double patience = 60;
+constexpr double look_interval = 0.1;
+constexpr std::size_t last_lines_shown = 12;
+
+Description description_in(const Report& reply) {
+  Description description;
+  for (const Table& table : reply.tables) {
+    for (const std::vector<std::string>& row : table.rows) {
+      if (table.title == "target") {
+        std::istringstream names(row.at(1));
+        for (std::string name; names >> name;) description.evidence.push_back(name);
+      } else if (table.title == "faults") {
+        description.faults.push_back({row.at(0), row.at(1), row.at(2)});
+      } else if (table.title == "root sites") {
+        description.root_sites.push_back({row.at(0), row.at(1), row.at(2)});
+      } else if (table.title == "consult sites") {
+        description.consult_sites.push_back({row.at(0), row.at(1), row.at(2), row.at(3) == "yes"});
+      }
+    }
+  }
+  return description;
+}
+
+bool is_out_of_memory(std::uint64_t peak, const WorkOrder& order) {
+  if (peak <= resident_allowance) return false;
+  if (order.as_bytes || order.file.empty()) return true;
+  return peak - resident_allowance >
+         2 * read_scenario_file(order.file).header.ceiling.value_or(default_ceiling);
+}
+
+// A replay reads its file more than once, which a pipe or a device would not bear.
+std::string why_not_replayable(const fs::path& file) {
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  return error ? error.message() : is_regular_file(status) ? "" : "not a regular file";
+}
+
+std::vector<std::string> last_lines(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    if (lines.size() == last_lines_shown) lines.erase(lines.begin());
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+constexpr std::string_view line_prefix = "line ";
+
+}  // namespace
+
+std::string NamedSite::place() const { return shortest_path(file).string() + ':' + line; }
+
+Worker::Worker(TargetProgram target, Launch launch) : target_(std::move(target)), launch_(std::move(launch)) {
+  launch_.command = {target_.program};
+  launch_.environment[environment::worker] = "1";
+  launch_.environment[environment::faults] = "";
+  launch_.channel = true;
+  const std::optional<Report> reply = ask({});
+  if (reply) {
+    description_ = description_in(*reply);
+    return;
+  }
+  const Exit& exit = child_->wait(0);
+  const std::vector<std::string> said = last_lines(exit.errors);
+  const std::string cause =
+      fmt::format("{} does not answer as a Coalmine fuzz target ({}){}", target_.program.string(),
+                  exit.text(), said.empty() ? "" : ": " + said.back());
+  if (target_.shipped) throw std::runtime_error(cause);
+  throw UsageError(cause);
+}
+
+Replay Worker::replay(WorkOrder order) {
+  if (const std::string cause = why_not_replayable(order.file); !cause.empty()) {
+    return {.check = {order.file, Verdict::bad_input, cause}};
+  }
+  order.as_bytes = order.as_bytes || target_.takes_bytes() || holds_bytes(order.file);
+  const bool was_used = child_.has_value();
+  std::optional<Report> reply = ask(order);
+  if (!reply && was_used && child_->ends_within(0)) {
+    // It may have been ending already, because of an earlier scenario. Only a new one's death is evidence.
+    child_.reset();
+    reply = ask(order);
+  }
+  if (!reply) reply = last_words(order);
+
+  Replay replay{
+      .check = reply->checks.at(0), .counts = std::move(reply->counts), .plots = std::move(reply->plots)};
+  Check& check = replay.check;
+  check.name = order.file;
+  if (check.verdict == Verdict::bad_input && check.detail.starts_with(line_prefix)) {
+    check.detail.replace(0, line_prefix.size(), order.file + ':');
+  }
+  if (!reply->findings.empty()) {
+    Finding& finding = replay.finding.emplace(std::move(reply->findings.front()));
+    finding.file = order.file;
+    finding.reproduce = command_for(order);
+    if (finding.scenario.empty()) finding.scenario = read_scenario_text(order.file);
+    check.detail = finding.signature;
+  }
+  return replay;
+}
+
+void Worker::check_settings(WorkOrder order) {
+  if (order.faults.empty() && order.inject.empty() && order.executor.empty()) return;
+  if (!std::set<std::string>{"", "tree", "bytecode", "both"}.contains(order.executor)) {
+    throw UsageError(fmt::format("--executor takes tree, bytecode or both, not '{}'", order.executor));
+  }
+  const TemporaryFolder folder;
+  order = {.file = folder / "empty.scenario",
+           .faults = order.faults,
+           .inject = order.inject,
+           .executor = order.executor,
+           .stacks = false};
+  write_scratch_file(order.file, print_scenario({.body = {Node()}}));
+  const std::optional<Report> reply = ask(order);
+  if (!reply || reply->verdict() != Verdict::bad_input) return;
+  const std::string& detail = reply->checks.at(0).detail;
+  throw UsageError(detail.starts_with(line_prefix) ? detail.substr(detail.find(": ") + 2) : detail);
+}
+
+std::optional<Report> Worker::ask(const WorkOrder& order) {
+  if (!child_) child_.emplace(launch_);
+  child_->send(to_line(order));
+  for (double waited = 0; waited < patience || order.trace; waited += look_interval) {
+    const bool had_ended = child_->ends_within(0);
+    const std::optional<std::string> line = child_->receive(look_interval);
+    const std::uint64_t peak = had_ended ? 0 : peak_resident(child_->pid());
+    out_of_memory_ = is_out_of_memory(peak, order);
+    if (out_of_memory_ || (had_ended && !line)) break;
+    if (!line) continue;
+    if (peak > resident_allowance) child_.reset();  // or the next scenario would be blamed
+    return report_from_json_text(*line);
+  }
+  return std::nullopt;
+}
+
+// The report that a worker failed to give.
+Report Worker::last_words(const WorkOrder& order) {
+  const Exit exit = child_->wait(0);
+  child_.reset();
+  Finding finding =
+      out_of_memory_   ? make_finding(FindingKind::over_ceiling, "out-of-memory",
+                                      fmt::format("the process grew to {}", size_text(exit.peak_resident)))
+      : exit.timed_out ? make_finding(FindingKind::hang, "no-reply",
+                                      fmt::format("the target gave no reply in {}", duration_text(patience)))
+                       : make_finding(FindingKind::crash, plain_name(exit.text()),
+                                      fmt::format("the target ended with no reply: {}", exit.text()));
+  finding.notes = last_lines(exit.errors);
+  return {.checks = {{order.file, Verdict::finding}}, .findings = {finding}};
+}
+
+std::string Worker::command_for(const WorkOrder& order) const {
+  std::vector<std::string> words{own_command(), "repro"};
+  const auto flag = [&](const char* name, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {name, value});
+  };
+  flag("--target", !target_.shipped ? target_.program.string() : target_.takes_bytes() ? target_.name : "");
+  for (const std::string& fault : order.faults) flag("--fault", fault);
+  flag("--inject", order.inject);
+  flag("--executor", order.executor);
+  // The flag parser reads meaning into these two.
+  words.push_back(order.file.find_first_of("-[") == 0 ? "./" + order.file : order.file);
+  return shell_command(words);
+}
+
+}  // namespace coalmine
