@@ -24,13 +24,13 @@ if(TARGET coalmine_agent)
   add_subdirectory(stress)
 endif()
 
-coalmine_add_tests(engine coalmine_canary coalmine_steps file_functions GTest::gmock)
-target_precompile_headers(engine_tests PRIVATE <gmock/gmock.h> support/script.h)
+coalmine_add_tests(engine coalmine_canary coalmine_steps file_functions GTest::gmock fmt::fmt)
+target_precompile_headers(engine_tests PRIVATE support/script.h)
 
-coalmine_add_tests(threads coalmine_canary GTest::gmock)
+coalmine_add_tests(threads coalmine_canary GTest::gmock fmt::fmt)
 
 if(TARGET coalmine_harness)
-  coalmine_add_tests(checked coalmine_generator coalmine_steps GTest::gmock)
+  coalmine_add_tests(checked coalmine_generator coalmine_steps GTest::gmock fmt::fmt)
   target_precompile_headers(checked_tests PRIVATE checked/verified.h)
   add_executable(plain_ending checked/programs/plain_ending.cpp)
   target_link_libraries(plain_ending PRIVATE coalmine_canary)

@@ -17,7 +17,7 @@ namespace coalmine {
 template <typename Self>
 class Site {
  public:
-  Site(const Site&) = delete;
+  Site(const Site&) = delete;  // NOLINT(bugprone-crtp-constructor-accessibility): it is deleted
   Site& operator=(const Site&) = delete;
 
   const std::source_location& where() const { return where_; }

@@ -15,9 +15,9 @@ struct BuilderSweep : testing::TestWithParam<Builder> {
     const std::size_t first = smallest_ceiling(text) - 1200;
     Sweep sweep;
     for (std::size_t i = 0; i < 200; ++i) {
-      const std::string executor(name_of(executors[i % 2]));
-      sweep.add(verified(
-          under_ceiling(first + 8 * i, "inject " + inject + "\nexecutor " + executor + "\n" + text), faults));
+      sweep.add(verified(under_ceiling(first + 8 * i, fmt::format("inject {}\nexecutor {}\n{}", inject,
+                                                                  name_of(executors[i % 2]), text)),
+                         faults));
     }
     return sweep;
   }

@@ -1,8 +1,6 @@
 // Scenario text under the harness.
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <map>
 
 #include "canaries/catalogue.h"

@@ -196,7 +196,8 @@ TEST(Guest, NeverSeesAGateRefusal) {
            "in_vm(burst)",
            "in_tree(burst)",
        }) {
-    EXPECT_EQ(transcript(prelude + "try(" + route + R"(, print("outer handler"), print("outer cleanup")))"),
+    EXPECT_EQ(transcript(fmt::format(R"({}try({}, print("outer handler"), print("outer cleanup")))", prelude,
+                                     route)),
               "[MemoryLimitError]")
         << route;
   }
@@ -222,10 +223,9 @@ TEST(Guest, WalksTheHeapEighteenTimesForAHundredThousandCaughtRefusals) {
 
 TEST(Guest, ThatDropsItsDataAfterKRetriesSucceedsWithinKMore) {
   for (const int retries : {1, 2, 3, 5, 64, 1000}) {
-    const std::string attempts =
-        "repeat(" + std::to_string(retries) + ", try(won = size(string(600KiB)), nil))\n";
-    EXPECT_EQ(transcript("ceiling 1MiB\nheld = string(600KiB)\n" + attempts + "print(won)\nheld = nil\n" +
-                         attempts + "print(won)"),
+    const auto attempts =
+        fmt::format("repeat({}, try(won = size(string(600KiB)), nil)); print(won)", retries);
+    EXPECT_EQ(transcript(fmt::format("ceiling 1MiB\nheld = string(600KiB); {0}; held = nil; {0}", attempts)),
               "nil 614400")
         << retries;
   }

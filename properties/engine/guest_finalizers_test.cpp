@@ -69,9 +69,10 @@ TEST(ScriptThatNeverYields, DropsWrappersWorthAHundredCeilings) {
   for (const std::size_t bytes : {KiB, 20 * KiB, 63 * KiB}) {
     for (const std::string ballast : {"", "fill(512KiB)", "fill(129KiB)"}) {
       const std::string count = std::to_string(100 * MiB / bytes + 1);
-      EXPECT_EQ(transcript("ceiling 1MiB\n" + ballast + "\nn = 0; repeat(" + count + ", wrap(" +
-                           std::to_string(bytes) + "), n = add(n, 1)); print(n)"),
-                count)
+      EXPECT_EQ(
+          transcript(fmt::format("ceiling 1MiB\n{}\nn = 0; repeat({}, wrap({}), n = add(n, 1)); print(n)",
+                                 ballast, count, bytes)),
+          count)
           << bytes << " bytes each, " << ballast;
     }
   }

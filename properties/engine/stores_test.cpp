@@ -93,8 +93,12 @@ TEST(StoreFunctions, LeaveTheFrameAtTheGateAsTheOnlyRoot) {
       Witness witness;
       // Room for the canary and an object, but for a store only once the garbage has gone.
       const std::string slack = store.starts_with("object") ? "64" : "24";
-      Script script("ceiling 64KiB\nautomatic off\no = object(); a = array(); garbage = string(1000)\nfill(" +
-                        slack + ")\ngarbage = nil\n" + store,
+      Script script(fmt::format(R"(
+          ceiling 64KiB
+          automatic off
+          o = object(); a = array(); garbage = string(1000); fill({}); garbage = nil
+          {})",
+                                slack, store),
                     {.seam = &witness});
       EXPECT_EQ(script.run(kind).ending, Ending::completes) << store;
       EXPECT_TRUE(witness.frame_only) << store << " in " << name_of(kind);

@@ -15,7 +15,7 @@ inline const RootSite test_root{"test"};
 
 // The refusal that the request meets, on either path.
 template <typename Request>
-std::optional<Refusal> refusal_of(Request request) {
+std::optional<Refusal> refusal_of(const Request& request) {
   try {
     request();
     return std::nullopt;

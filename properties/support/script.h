@@ -1,7 +1,8 @@
 // A scenario on a runtime of its own, with no harness: what it prints and what it warns of are kept.
 #pragma once
 
-#include <gtest/gtest.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
 
 #include <array>
 #include <functional>

@@ -22,9 +22,9 @@ inline std::string growth_with_garbage(bool periodic_gc) {
 inline std::string fragmenting_loop() {
   std::string text = "ceiling 1MiB\nkept = array()\n";
   for (int bytes = 1000; bytes <= 4000; bytes += 500) {
-    const std::string make = "string(" + std::to_string(bytes) + ")";
-    text += "batch = array()\nrepeat(20, push(kept, " + make + "), repeat(" +
-            std::to_string(30000 / bytes - 1) + ", push(batch, " + make + ")))\n";
+    text += fmt::format(
+        "batch = array(); repeat(20, push(kept, string({0})), repeat({1}, push(batch, string({0}))))\n",
+        bytes, 30000 / bytes - 1);
   }
   return text;
 }
@@ -55,7 +55,7 @@ inline const std::array<Builder, 7> builders{{
     {"parse_json_lines", R"(times("{\"a\":[\"kept\"],\"b\":[[],\"dropped\"]}\n", 12))", R"(input, "a")"},
 }};
 
-// On the tree executor or the VM alike, a scenario completes at this ceiling and not a byte below.
+// The scenario completes at this ceiling and not a byte below.
 inline std::size_t smallest_ceiling(const std::string& text, const FunctionTable& functions = language) {
   std::size_t refused = 0;
   std::size_t completes = MiB;

@@ -1,6 +1,4 @@
 // ci/tsan runs these under ThreadSanitizer.
-#include <gmock/gmock.h>
-
 #include <atomic>
 
 #include "properties/support/recursion.h"
