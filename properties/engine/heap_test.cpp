@@ -217,14 +217,17 @@ TEST(Pressure, WithSurvivorsInTheReserveTheNextTriggerIsHalfwayToTheCeiling) {
   EXPECT_EQ(test.budget.room(), 64 * KiB);
 }
 
-TEST(Pressure, ACheckpointCollectsOldGarbageToo) {
-  NativeHeap test(MiB, true);
-  Persistent old(test.heap, test_root, test.string(800 * KiB));
-  test.heap.collect();
-  old.value = {};
-  test.fill(100 * KiB);
-  test.budget.checkpoint();
-  EXPECT_EQ(test.budget.used(), test.ballast.bytes());
+TEST(Pressure, ACheckpointCollectsOldGarbageOnceThreeQuartersOfTheRoomHaveGone) {
+  // The string leaves 220 KiB.
+  for (const std::size_t room : {55 * KiB, 55 * KiB - 1}) {
+    NativeHeap test(MiB, true);
+    Persistent old(test.heap, test_root, test.string(800 * KiB));
+    test.heap.collect();
+    old.value = {};
+    test.fill(room);
+    test.budget.checkpoint();
+    EXPECT_EQ(test.budget.room(), room < 55 * KiB ? room + 804 * KiB : room);
+  }
 }
 
 TEST(Pressure, AutomaticOffLeavesOnlyTheLastResort) {
