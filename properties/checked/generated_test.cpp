@@ -1,9 +1,14 @@
 #include "fuzz/generator.h"
+#include "fuzz/shrinker.h"
 #include "properties/checked/verified.h"
 #include "properties/support/steps.h"
 
 namespace coalmine {
 namespace {
+
+bool comes_back_changed(const Scenario& scenario) {
+  return read_scenario(print_scenario(scenario)) != scenario;
+}
 
 TEST(GeneratedScenario, IsReadBackAsItWasPrinted) {
   std::deque<Generator> generators;
@@ -11,8 +16,7 @@ TEST(GeneratedScenario, IsReadBackAsItWasPrinted) {
   for_all_steps(generators.size(), [&](Steps steps) {
     for (const Step& step : steps.first(steps.size() / 20)) {
       const Scenario scenario = generators[step.action].scenario(step.first);
-      const std::string text = print_scenario(scenario);
-      ASSERT_EQ(read_scenario(text), scenario) << text;
+      ASSERT_FALSE(comes_back_changed(scenario)) << print_scenario(shrink(scenario, comes_back_changed));
     }
   });
 }
