@@ -183,10 +183,23 @@ std::vector<std::string> files_to_replay(std::span<char*> arguments) {
   return files;
 }
 
+// Fork mode gives every job the parent's -seed, so that each would make the scenarios that the last one made.
+// A job's number is in the name of its folder.
+unsigned job_salt(std::span<char*> arguments) {
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with("-features_dir="))
+      return std::hash<std::string_view>()(argument.substr(argument.rfind('/') + 1));
+  }
+  return 0;
+}
+
+unsigned salt = 0;
+
 }  // namespace
 }  // namespace coalmine
 
 using coalmine::fuzzer;
+using coalmine::salt;
 
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
   using namespace coalmine;
@@ -201,6 +214,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
     fmt::print(stderr, "{}\n", printable(error.what()));
     _exit(static_cast<int>(Verdict::bad_input));
   }
+  salt = job_salt(std::span(*arguments, *count));
   // The target looks for leaks itself, and libFuzzer's own search would run inputs a second time.
   static char no_leak_search[] = "-detect_leaks=0";
   static std::vector<char*> extended(*arguments, *arguments + *count + 1);
@@ -218,7 +232,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
                                                unsigned seed) {
   // The reader gets mostly raw bytes, with a whole scenario now and then to start from.
   if (fuzzer->takes_bytes() && seed % 64 != 0) return LLVMFuzzerMutate(data, size, max_size);
-  return fuzzer->mutate(coalmine::text_of(data, size), {}, {data, max_size}, seed);
+  return fuzzer->mutate(coalmine::text_of(data, size), {}, {data, max_size}, seed ^ salt);
 }
 
 extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* one, std::size_t one_size,
@@ -226,5 +240,5 @@ extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* one, std::s
                                                  std::uint8_t* out, std::size_t max_size, unsigned seed) {
   if (fuzzer->takes_bytes()) return 0;  // LLVMFuzzerMutate has a crossover of its own
   return fuzzer->mutate(coalmine::text_of(one, one_size), coalmine::text_of(other, other_size),
-                        {out, max_size}, seed);
+                        {out, max_size}, seed ^ salt);
 }
