@@ -17,6 +17,14 @@ target_compile_options(coalmine_commands PRIVATE -O1)  # the commands spend thei
 # Optimising these would take longer than they ever run.
 set_source_files_properties(command_line.cpp reports/sarif.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+# The tools that can read this compiler's profiles.
+foreach(tool cov profdata)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=llvm-${tool} OUTPUT_VARIABLE llvm_${tool}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+set_source_files_properties(corpus/line_coverage.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "COALMINE_LLVM_COV=\"${llvm_cov}\";COALMINE_LLVM_PROFDATA=\"${llvm_profdata}\"")
+
 file(READ reports/page.css page_style)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/page.css)
 file(CONFIGURE OUTPUT page_style.h CONTENT "constexpr auto page_style = R\"css(@page_style@)css\";\n" @ONLY)

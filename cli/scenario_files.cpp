@@ -15,12 +15,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t digest_digits = 16;
+constexpr std::size_t sha1_digits = 40;
+
 bool is_scenario_name(const fs::path& file) {
-  constexpr std::size_t sha1_digits = 40;
   const std::string name = file.filename();
-  const std::string hash = name.substr(name.rfind('-') + 1);
+  const std::string last_part = name.substr(name.rfind('-') + 1);  // as of "crash-SHA1"
   return file.extension() == ".scenario" || file.extension() == bytes_extension ||
-         (hash.size() == sha1_digits && hash.find_first_not_of("0123456789abcdef") == std::string::npos);
+         (last_part.size() == sha1_digits && is_digest(last_part));
 }
 
 }  // namespace
@@ -38,6 +40,13 @@ std::vector<fs::path> scenarios_under(const fs::path& folder) {
   }
   if (error) throw UsageError(fmt::format("cannot read the folder {}: {}", folder.string(), error.message()));
   std::ranges::sort(files);
+  return files;
+}
+
+std::vector<fs::path> scenarios_in(const std::vector<fs::path>& folders) {
+  std::vector<fs::path> files;
+  for (const fs::path& folder : folders)
+    std::ranges::move(scenarios_under(folder), std::back_inserter(files));
   return files;
 }
 
@@ -90,6 +99,11 @@ std::string plain_name(std::string_view text) {
 
 std::string digest(std::string_view contents) {
   return fmt::format("{:016x}", XXH3_64bits(contents.data(), contents.size()));
+}
+
+bool is_digest(std::string_view name) {
+  return (name.size() == digest_digits || name.size() == sha1_digits) &&
+         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 }  // namespace coalmine

@@ -17,6 +17,7 @@ constexpr std::string_view bytes_extension = ".bytes";
 // Every scenario under the folder, in order: *.scenario, *.bytes, and what libFuzzer names by a hash. Hidden
 // files and folders are left out. Throws UsageError.
 std::vector<std::filesystem::path> scenarios_under(const std::filesystem::path& folder);
+std::vector<std::filesystem::path> scenarios_in(const std::vector<std::filesystem::path>& folders);
 
 // Reads no more than shows that a file is too large, and waits for no writer. Throws UsageError.
 std::string read_scenario_text(const std::filesystem::path& file);
@@ -32,5 +33,7 @@ void write_scratch_file(const std::filesystem::path& file, std::string_view cont
 std::string plain_name(std::string_view text);
 // Sixteen hexadecimal digits.
 std::string digest(std::string_view contents);
+// Whether the name is one of those, or one that libFuzzer gives.
+bool is_digest(std::string_view name);
 
 }  // namespace coalmine

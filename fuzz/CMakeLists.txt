@@ -33,6 +33,16 @@ endforeach()
 add_custom_target(fuzz_targets DEPENDS ${targets})
 install(TARGETS ${targets} RUNTIME DESTINATION libexec/coalmine/targets)
 
+# The engine once more, counting its lines. `coalmine coverage` builds it. Its objects take the place of the
+# library's, and its counters are mapped to their file, so that a worker that is killed loses none.
+get_target_property(engine_sources coalmine_engine_checked SOURCES)
+add_executable(coverage_target EXCLUDE_FROM_ALL ${engine_sources} ${CMAKE_CURRENT_BINARY_DIR}/property_store.cpp)
+target_link_libraries(coverage_target PRIVATE coalmine::fuzzer)
+target_link_options(coverage_target PRIVATE -fprofile-instr-generate)
+set_source_files_properties(${engine_sources} PROPERTIES COMPILE_OPTIONS
+                            "-O0;-g0;-fprofile-instr-generate;-fcoverage-mapping;-mllvm;-runtime-counter-relocation")
+set_target_properties(coverage_target PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/coalmine)
+
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/coalmine)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpora ${PROJECT_BINARY_DIR}/share/coalmine/corpora SYMBOLIC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpora DESTINATION share/coalmine)

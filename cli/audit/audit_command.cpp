@@ -62,15 +62,11 @@ std::vector<Root> roots_to_audit(const Worker& worker, const std::vector<std::st
 }
 
 std::vector<fs::path> corpus_files(const Options& options) {
-  std::vector<fs::path> files;
-  const auto add = [&](const fs::path& folder) {
-    std::ranges::copy(scenarios_under(folder), std::back_inserter(files));
-  };
-  for (const std::string& corpus : options.corpora) add(corpus_folder(corpus));
-  if (options.corpora.empty()) add(corpus_folder({}));
+  std::vector<fs::path> folders = corpus_folders(options.corpora);
   // What an earlier search has found need not be sought again.
   const fs::path found = fs::path(options.out) / "witnesses";
-  if (options.time.seconds > 0 && is_directory(found)) add(found);
+  if (options.time.seconds > 0 && is_directory(found)) folders.push_back(found);
+  std::vector<fs::path> files = scenarios_in(folders);
   std::erase_if(files, holds_bytes);
   return files;
 }
@@ -79,16 +75,14 @@ std::vector<fs::path> corpus_files(const Options& options) {
 void survey(Worker& worker, const Options& options, std::vector<Root>& roots, Report& report) {
   std::vector<Replay> replays = replay_files(worker, options.jobs, corpus_files(options), {.sites = true});
   for (Replay& replay : replays) {
-    const bool is_sound = replay.check.verdict == Verdict::clean || replay.check.verdict == Verdict::vacuous;
     const fs::path file = replay.check.name;
+    Counts sites = take_site_counts(replay.counts);
     for (Root& root : roots) {
-      if (!is_sound || replay.counts["root/" + root.site.name] == 0) continue;
+      if (!replay.is_sound() || sites["root/" + root.site.name] == 0) continue;
       const bool is_named_for_it = plain_name(file.stem().native()).ends_with(plain_name(root.site.name));
       root.reached_by.insert(is_named_for_it ? root.reached_by.begin() : root.reached_by.end(), file);
     }
-    std::erase_if(replay.counts,
-                  [](const auto& count) { return count.first.find('/') != std::string::npos; });
-    is_sound ? add_counts(report.counts, replay.counts) : add_replay(report, std::move(replay));
+    replay.is_sound() ? add_counts(report.counts, replay.counts) : add_replay(report, std::move(replay));
   }
 }
 
@@ -113,7 +107,7 @@ void fuzz_for_witness(Worker& worker, const Options& options, double seconds, Ro
   const Report campaign =
       run_campaign({.targets = worker.target().shipped ? targets_for(root) : std::vector{worker.target()},
                     .faults = {root.site.name},
-                    .seeds = {options.corpora.begin(), options.corpora.end()},
+                    .seeds = corpus_folders(options.corpora),
                     .out = out / "audit" / name,
                     .seconds = seconds,
                     .jobs = std::max(options.jobs, 1U),

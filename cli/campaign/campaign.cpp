@@ -89,7 +89,7 @@ class Campaign {
     }
     harvest(workshop, record);
     progress_.clear();
-    remove_all(workshop.path());
+    workshop.close(folder_.corpus());
   }
 
   void harvest(Workshop& workshop, TargetRecord& record) {
@@ -101,10 +101,13 @@ class Campaign {
   }
 
   void show_progress(const TargetRecord& record) {
-    progress_.show(fmt::format("{} left; {}: {} scenarios a second, {} edges; findings: {}",
-                               duration_text(std::ceil(seconds_left())), record.target.name,
-                               count_text(record.rate()), count_text(record.edges),
-                               triage_.findings().size()));
+    // A target's first counts come after a second or so.
+    const std::string pace = record.seconds < 2
+                                 ? "starting"
+                                 : fmt::format("{} scenarios a second, {} edges", count_text(record.rate()),
+                                               count_text(record.edges));
+    progress_.show(fmt::format("{} left; {}: {}; findings: {}", duration_text(std::ceil(seconds_left())),
+                               record.target.name, pace, triage_.findings().size()));
   }
 
   double seconds_left() const {

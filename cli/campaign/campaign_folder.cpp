@@ -32,6 +32,10 @@ CampaignFolder::CampaignFolder(fs::path path) : path_(std::move(path)) {
   for (const fs::path& folder : {corpus(), findings(), unconfirmed(), work()}) create_directories(folder);
 }
 
+bool CampaignFolder::is_at(const fs::path& path) {
+  return is_regular_file(path / "format") && is_directory(path / "corpus");
+}
+
 void CampaignFolder::lock_and_check_format() {
   const fs::path file = path_ / "format";
   const std::string action = "write " + file.string();

@@ -16,6 +16,8 @@ class CampaignFolder {
   // newer format, or holds someone else's files.
   explicit CampaignFolder(std::filesystem::path path);
 
+  static bool is_at(const std::filesystem::path& path);
+
   std::filesystem::path corpus() const { return path_ / "corpus"; }
   std::filesystem::path findings() const { return path_ / "findings"; }
   std::filesystem::path unconfirmed() const { return path_ / "unconfirmed"; }

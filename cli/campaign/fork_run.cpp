@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 
@@ -10,8 +11,8 @@ namespace {
 
 constexpr double moment = 0.05;
 
-// For the last jobs' inputs to reach the corpus.
-double grace_after(double seconds) { return std::clamp(seconds / 20, 1.0, 15.0); }
+// The jobs stop a little early, to write their last counts and have their inputs merged.
+double jobs_end(double seconds) { return seconds - std::clamp(seconds / 20, 0.25, 10.0); }
 
 }  // namespace
 
@@ -20,12 +21,13 @@ ForkRun::ForkRun(const Workshop& workshop, const ForkPlan& plan)
 
 Launch ForkRun::launch_for(const Workshop& workshop, const ForkPlan& plan) {
   // To "ignore" is only to go on: the input is saved all the same, and is harvested as a suspect.
-  std::vector<std::string> arguments{fmt::format("-fork={}", plan.jobs),
-                                     "-ignore_crashes=1",
-                                     "-ignore_timeouts=1",
-                                     "-ignore_ooms=1",
-                                     fmt::format("-seed={}", plan.seed),
-                                     fmt::format("-max_total_time={:.0f}", std::floor(plan.seconds))};
+  std::vector<std::string> arguments{
+      fmt::format("-fork={}", plan.jobs),
+      "-ignore_crashes=1",
+      "-ignore_timeouts=1",
+      "-ignore_ooms=1",
+      fmt::format("-seed={}", plan.seed),
+      fmt::format("-max_total_time={:.0f}", std::max(1.0, std::floor(jobs_end(plan.seconds))))};
   arguments.insert(arguments.end(), plan.corpora.begin(), plan.corpora.end());
   Launch launch = workshop.launch(std::move(arguments));
   launch.errors = Listener([this](std::string_view piece) { read_log(piece); });
@@ -34,14 +36,12 @@ Launch ForkRun::launch_for(const Workshop& workshop, const ForkPlan& plan) {
 
 bool ForkRun::goes_on() {
   if (parent_.ends_within(moment)) {
-    if (seconds() >= std::floor(seconds_)) return false;
+    if (seconds() >= std::floor(jobs_end(seconds_))) return false;
     throw std::runtime_error(
         fmt::format("libFuzzer ended early ({}): {}", parent_.wait().text(), last_line_));
   }
+  if (seconds() >= jobs_end(seconds_)) ask_jobs_to_stop();
   if (seconds() < seconds_) return true;
-  if (!stopping_) stopping_.emplace();
-  ask_jobs_to_stop();
-  if (stopping_->seconds() < grace_after(seconds_)) return true;
   parent_.kill();
   return false;
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "cli/campaign/workshop.h"
@@ -41,7 +40,6 @@ class ForkRun {
   std::uint64_t edges_ = 0;
   std::string unread_;
   std::string last_line_;
-  std::optional<Stopwatch> stopping_;
   Stopwatch clock_;
   Child parent_;
 };

@@ -73,8 +73,7 @@ Report run(const Options& options) {
 
   plan.targets = share_of(
       options.target.empty() ? targets_for(plan.faults) : std::vector{find_target(options.target)}, shard);
-  for (const std::string& corpus : options.corpora) plan.seeds.push_back(corpus_folder(corpus));
-  if (plan.seeds.empty()) plan.seeds = {corpus_folder({})};
+  plan.seeds = corpus_folders(options.corpora);
   plan.out = !options.out.empty()    ? options.out
              : options.shard.empty() ? default_campaign_folder
                                      : fmt::format("{}/shard-{}", default_campaign_folder, shard.number);

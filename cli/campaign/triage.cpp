@@ -46,12 +46,11 @@ Triage::Triage(const CampaignFolder& folder, Worker& worker, std::vector<std::st
     : folder_(folder), worker_(worker), faults_(std::move(faults)) {
   for (const fs::path& left : fs::directory_iterator(folder_.work())) {
     Counts stale;
-    for (const Suspect& suspect : Workshop(left).harvest(stale)) save(suspect);
+    Workshop workshop(left);
+    for (const Suspect& suspect : workshop.harvest(stale)) save(suspect);
+    workshop.close(folder_.corpus());
   }
-  remove_all(folder_.work());
-  std::vector<fs::path> files = scenarios_under(folder_.findings());
-  std::ranges::copy(scenarios_under(folder_.unconfirmed()), std::back_inserter(files));
-  for (const fs::path& file : files) take_up(file);
+  for (const fs::path& file : scenarios_in({folder_.findings(), folder_.unconfirmed()})) take_up(file);
 }
 
 void Triage::take_up(const fs::path& file) {

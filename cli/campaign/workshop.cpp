@@ -85,6 +85,15 @@ std::vector<Suspect> Workshop::harvest(Counts& counts) {
   return suspects;
 }
 
+void Workshop::close(const fs::path& corpora) const {
+  const fs::path corpus = corpora / plain_name(target_);
+  for (const fs::path& file : scenarios_under(path_)) {
+    const bool is_a_jobs = file.parent_path().filename().native().starts_with('C');  // C1, C2, ...
+    if (is_a_jobs && is_directory(corpus) && !is_empty(file)) rename(file, corpus / file.filename());
+  }
+  remove_all(path_);
+}
+
 void Workshop::read_journal(Counts& counts, std::vector<Suspect>& suspects) {
   std::ifstream journal(path_ / "journal");
   journal.seekg(static_cast<std::streamoff>(journal_read_));

@@ -41,6 +41,10 @@ class Workshop {
   // Adds the counts that have been written since the last call, and returns the new suspects.
   std::vector<Suspect> harvest(Counts& counts);
 
+  // Once libFuzzer has gone: moves into the corpus what its jobs had found and it had yet to merge, and
+  // removes the folder.
+  void close(const std::filesystem::path& corpora) const;
+
  private:
   void read_journal(Counts& counts, std::vector<Suspect>& suspects);
 

@@ -34,7 +34,7 @@ void for_each_with_workers(Worker& worker, unsigned jobs, std::size_t count, con
   const auto serve = [&](Worker* given) {
     try {
       std::optional<Worker> own;
-      Worker& mine = given != nullptr ? *given : own.emplace(worker.target());
+      Worker& mine = given != nullptr ? *given : own.emplace(worker.target(), worker.launch());
       for (std::size_t index = take_index(); index < count; index = take_index()) work(mine, index);
     } catch (...) {
       const std::scoped_lock lock(mutex);

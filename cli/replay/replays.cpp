@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "cli/replay/parallel.h"
@@ -36,6 +37,14 @@ std::vector<Replay> replay_files(Worker& worker, unsigned jobs,
     if (with_stacks.shows(replay.finding->signature)) replay.finding = std::move(with_stacks.finding);
   }
   return replays;
+}
+
+Counts take_site_counts(Counts& counts) {
+  const auto is_a_sites = [](const auto& count) { return count.first.find('/') != std::string::npos; };
+  Counts sites;
+  std::ranges::copy_if(counts, std::inserter(sites, sites.end()), is_a_sites);
+  std::erase_if(counts, is_a_sites);
+  return sites;
 }
 
 void add_replay(Report& report, Replay replay) {

@@ -13,6 +13,9 @@ namespace coalmine {
 std::vector<Replay> replay_files(Worker& worker, unsigned jobs,
                                  const std::vector<std::filesystem::path>& files, const WorkOrder& settings);
 
+// Takes the counts of single sites, which WorkOrder::sites asks for, out of the others.
+Counts take_site_counts(Counts& counts);
+
 void add_replay(Report& report, Replay replay);
 
 }  // namespace coalmine

@@ -60,7 +60,7 @@ std::vector<FaultEntry> chosen(const std::vector<FaultEntry>& all, const std::ve
 Report run(const Options& options) {
   Worker worker(find_target());
   const std::vector<FaultEntry> faults = chosen(worker.description().faults, options.names);
-  const fs::path corpus = corpus_folder(options.corpus);
+  const fs::path corpus = options.corpus.empty() ? corpus_folders({}).front() : fs::path(options.corpus);
   std::vector<Trial> trials(faults.size());
   for_each_with_workers(worker, options.jobs, faults.size(), "faults",
                         [&](Worker& own, std::size_t i) { trials[i] = try_fault(own, faults[i], corpus); });

@@ -40,10 +40,12 @@ TargetProgram find_target(const std::string& name_or_path) {
   return {plain_name(path.filename().native()), path.has_parent_path() ? path : "." / path, false};
 }
 
-fs::path corpus_folder(const std::string& named) {
-  if (named.empty()) return shortest_path(installed_part("share/coalmine/corpora"));
-  if (!fs::is_directory(named)) throw UsageError(fmt::format("--corpus: there is no folder '{}'", named));
-  return named;
+std::vector<fs::path> corpus_folders(const std::vector<std::string>& named) {
+  if (named.empty()) return {shortest_path(installed_part("share/coalmine/corpora"))};
+  for (const std::string& folder : named) {
+    if (!fs::is_directory(folder)) throw UsageError(fmt::format("there is no corpus folder '{}'", folder));
+  }
+  return {named.begin(), named.end()};
 }
 
 std::string home_target(const fs::path& file) {

@@ -20,8 +20,8 @@ std::vector<TargetProgram> shipped_targets();
 // By name or by path. With neither, a shipped target: any of them replays any scenario. Throws UsageError.
 TargetProgram find_target(const std::string& name_or_path = {});
 
-// The folder that the user named, or else the one that holds the shipped seeds/ and regressions/.
-std::filesystem::path corpus_folder(const std::string& named);
+// The folders that the user named, or else the one that holds the shipped seeds/ and regressions/.
+std::vector<std::filesystem::path> corpus_folders(const std::vector<std::string>& named);
 
 // A corpus keeps each target's inputs in folders of that target's name. Empty for a file in any other folder.
 std::string home_target(const std::filesystem::path& file);

@@ -22,6 +22,7 @@ struct Replay {
   Counts counts;
   std::vector<Plot> plots;
 
+  bool is_sound() const { return check.verdict == Verdict::clean || check.verdict == Verdict::vacuous; }
   bool shows(const std::string& signature) const { return finding && finding->signature == signature; }
 };
 
@@ -54,6 +55,7 @@ class Worker {
   explicit Worker(TargetProgram target, Launch launch = {.output = Stream::discard});
 
   const TargetProgram& target() const { return target_; }
+  const Launch& launch() const { return launch_; }
   const Description& description() const { return description_; }
 
   Replay replay(WorkOrder order);
