@@ -1,0 +1,66 @@
+#include <sys/stat.h>
+
+#include "properties/commands/scenarios.h"
+
+namespace coalmine {
+namespace {
+
+using Exec = ScenarioCommand;
+
+const std::string endless = "coalmine 1\na = object()\nrepeat(1000000, set(a, key(), 1))\n";
+
+TEST_F(Exec, PrintsOnlyWhatTheProgramPrints) {
+  write("sum.scenario", "coalmine 1\ncanary()\nprint(add(1, 2))\n");
+  for (const char* executor : {"tree", "bytecode"}) {
+    const Exit exit = coalmine({"exec", "sum.scenario", "--executor", executor});
+    EXPECT_EQ(exit.code, 0);
+    EXPECT_EQ(exit.output, "3\n");
+    EXPECT_EQ(exit.errors, "");
+  }
+}
+
+TEST_F(Exec, AnErrorOrARefusalExitsOneWithItsPlaceAndTrace) {
+  write("throws.scenario", "coalmine 1\nf = fn(throw(\"no\"))\ncall(f)\n");
+  const Exit error = coalmine({"exec", "throws.scenario"});
+  EXPECT_EQ(error.code, 1);
+  EXPECT_TRUE(contains(error.errors, "throws.scenario:2: error: no\n"));
+  EXPECT_TRUE(contains(error.errors, "  in call, line 3\n"));
+
+  write("grows.scenario", endless);
+  const Exit refusal = coalmine({"exec", "grows.scenario", "--ceiling", "64KiB"});
+  EXPECT_EQ(refusal.code, 1);
+  EXPECT_TRUE(contains(refusal.errors, "grows.scenario:3: refusal: "));
+}
+
+TEST_F(Exec, BadFlagsAndEndlessInputsExitTwo) {
+  write("idle.scenario", idle);
+  ASSERT_EQ(mkfifo((folder / "fifo").c_str(), 0600), 0);
+  for (const std::vector<std::string>& arguments :
+       std::vector<std::vector<std::string>>{{"exec", "/dev/zero"},
+                                             {"exec", "fifo"},
+                                             {"exec", "."},
+                                             {"exec", "idle.scenario", "--ceiling", "0"},
+                                             {"exec", "idle.scenario", "--ceiling", "17GiB"},
+                                             {"exec", "idle.scenario", "--executor", "both"}}) {
+    EXPECT_EQ(coalmine(arguments).code, 2) << arguments.back();
+  }
+}
+
+TEST_F(Exec, ReadsAPipe) {
+  EXPECT_EQ(shell("printf 'coalmine 1\\nprint(7)' | coalmine exec /dev/stdin").output, "7\n");
+}
+
+TEST_F(Exec, KeepsItsCeilingUnderASweep) {
+  write("grows.scenario", "coalmine 1\na = array()\nrepeat(20000, push(a, string(400)))\n");
+  const Verified sweep = verify({"ceiling", "--from", "1MiB", "--to", "32MiB", "--", "coalmine", "exec",
+                                 "grows.scenario", "--ceiling", "{bytes}"});
+  EXPECT_EQ(sweep.code, 0) << sweep.errors;
+}
+
+TEST_F(Exec, TheReferencePageIsWhatFunctionsPrints) {
+  EXPECT_EQ(coalmine({"functions"}).output, read_file(in_checkout("docs/functions.md")))
+      << "run: coalmine functions >docs/functions.md";
+}
+
+}  // namespace
+}  // namespace coalmine

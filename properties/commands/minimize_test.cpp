@@ -1,0 +1,62 @@
+#include "fuzz/shrinker.h"
+#include "properties/commands/scenarios.h"
+
+namespace coalmine {
+namespace {
+
+using Minimize = ScenarioCommand;
+
+const std::string cluttered = R"(coalmine 1
+ceiling 900000
+inject random 5
+automatic off
+steps 50000
+
+b = array()
+repeat(30, push(b, string(100)))
+a = object()
+print(size(b))
+try(repeat(200, if(1, set(a, key(), canary()), gc()), add(1, 2)), nil)
+print("done")
+)";
+
+TEST(Shrinker, FindsTheLeastTreeNumberAndHeaderThatPass) {
+  const auto keeps = [](const Scenario& scenario) {
+    const std::string text = print_scenario(scenario);
+    const std::size_t call = text.find("string(");
+    return call != std::string::npos && std::atoi(&text[call + 7]) >= 37 && scenario.header.ceiling >= 10000;
+  };
+  EXPECT_EQ(print_scenario(shrink(read_scenario(cluttered), keeps)),
+            "coalmine 1\nceiling 16KiB\ninject random 5\n\nstring(37)\n");
+}
+
+TEST(Shrinker, EveryCandidateDiffersAndReadsBack) {
+  const Scenario scenario = read_scenario(cluttered);
+  const SmallerScenarios candidates(scenario);
+  ASSERT_GT(candidates.size(), 0);
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    EXPECT_NE(candidates[i], scenario);
+    EXPECT_EQ(read_scenario(print_scenario(candidates[i])), candidates[i]);
+  }
+}
+
+TEST_F(Minimize, KeepsTheSignatureNamesOneCollectionAndLeavesTheInput) {
+  write("bug.scenario", cluttered);
+  const Verified run = verify({"minimize", "bug.scenario", "--fault", growth_fault, "--fault", "no-floor"});
+  EXPECT_EQ(read("bug.scenario"), cluttered);
+  const std::string small = read("bug.min.scenario");
+  EXPECT_LE(body_lines(small), 2) << small;
+  EXPECT_TRUE(contains(small, "inject at property-growth:1\n"));
+  EXPECT_FALSE(contains(small, "no-floor"));
+  EXPECT_TRUE(contains(shell(run.report.findings.at(0).reproduce).output,
+                       "signature: swept-in-flight:property-growth"));
+}
+
+TEST_F(Minimize, RefusesAScenarioWithNoFinding) {
+  write("good.scenario", growing);
+  EXPECT_EQ(coalmine({"minimize", "good.scenario"}).code, 2);
+  EXPECT_FALSE(exists(folder / "good.min.scenario"));
+}
+
+}  // namespace
+}  // namespace coalmine
