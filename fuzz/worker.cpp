@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
-#include <ext/stdio_filebuf.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
@@ -123,12 +124,13 @@ void serve_work_orders(const Target& target) {
                             harness != nullptr ? harness->so_far().tally : Tally()}));
     _exit(1);
   });
-  __gnu_cxx::stdio_filebuf<char> buffer(order_descriptor, std::ios::in);
-  std::istream orders(&buffer);
-  for (std::string line; std::getline(orders, line);) {
+  std::FILE* orders = fdopen(order_descriptor, "r");
+  char* line = nullptr;
+  for (std::size_t capacity = 0; orders != nullptr && getline(&line, &capacity, orders) > 0;) {
     WorkOrder order = work_order_from_line(line);
     reply(order.file.empty() ? description_of(target) : replay.emplace(std::move(order)).run());
   }
+  std::free(line);
 }
 
 }  // namespace coalmine

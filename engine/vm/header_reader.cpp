@@ -6,6 +6,8 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <locale>
+#include <sstream>
 
 #include "engine/heap/heap.h"
 
@@ -107,15 +109,18 @@ void apply(const Line& line, Scenario& scenario) {
 
 std::optional<std::size_t> read_size(std::string_view text) {
   double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-  const std::string unit = lower_case(trimmed(std::string_view(end, text.end())));
+  const std::string digits(text.substr(0, text.find_first_not_of("0123456789.")));
+  std::istringstream stream(digits);  // libc++ 19 has no from_chars for a double
+  stream.imbue(std::locale::classic());
+  if (!(stream >> number) || !stream.eof()) return std::nullopt;
+  const std::string unit = lower_case(trimmed(text.substr(digits.size())));
   const std::size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
-  if (error != std::errc() || power == std::string_view::npos) return std::nullopt;
+  if (power == std::string_view::npos) return std::nullopt;
   const std::string_view suffix = std::string_view(unit).substr(unit.empty() ? 0 : 1);
   if (!suffix.empty() && (power == 0 ? suffix != "ytes" : suffix != "b" && suffix != "ib"))
     return std::nullopt;
   number *= static_cast<double>(std::size_t{1} << (10 * power));
-  if (number >= 0 && number <= 0x1p53) return static_cast<std::size_t>(number);
+  if (number <= 0x1p53) return static_cast<std::size_t>(number);
   return std::nullopt;
 }
 
