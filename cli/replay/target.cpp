@@ -14,7 +14,11 @@ namespace fs = std::filesystem;
 
 std::vector<TargetProgram> shipped_targets() {
   static const std::vector<TargetProgram> targets = [] {
-    const fs::path folder = installed_part("libexec/coalmine/targets");
+    const fs::path folder = installed_part("") / "libexec/coalmine/targets";
+    if (!exists(folder)) {
+      throw std::runtime_error("there is no " + folder.string() +
+                               ": only Clang 16 or newer builds the fuzz targets");
+    }
     std::vector<TargetProgram> found;
     for (const fs::path& program : fs::directory_iterator(folder)) {
       const bool runs = is_regular_file(program) && access(program.c_str(), X_OK) == 0;
