@@ -10,6 +10,7 @@ namespace coalmine {
 namespace {
 
 constexpr double moment = 0.05;
+constexpr double inputs_loaded_a_second = 100;  // a fraction of what can be, to leave time for fuzzing
 
 // The jobs stop a little early, to write their last counts and have their inputs merged.
 double jobs_end(double seconds) { return seconds - std::clamp(seconds / 20, 0.25, 10.0); }
@@ -28,6 +29,8 @@ Launch ForkRun::launch_for(const Workshop& workshop, const ForkPlan& plan) {
       "-ignore_ooms=1",
       fmt::format("-seed={}", plan.seed),
       fmt::format("-max_total_time={:.0f}", std::max(1.0, std::floor(jobs_end(plan.seconds))))};
+  // The parent begins by having every input run. A short turn on a large corpus would do nothing else.
+  if (static_cast<double>(plan.inputs) > plan.seconds * inputs_loaded_a_second) arguments.emplace_back("-keep_seed=1");
   arguments.insert(arguments.end(), plan.corpora.begin(), plan.corpora.end());
   Launch launch = workshop.launch(std::move(arguments));
   launch.errors = Listener([this](std::string_view piece) { read_log(piece); });
