@@ -72,7 +72,8 @@ class Campaign {
   void fuzz(TargetRecord& record, double seconds, std::size_t turn) {
     Workshop workshop(folder_.work() / record.target.name, record.target, plan_.faults);
     const ForkPlan fork_plan{
-        {workshop.link_folder("corpus", record.corpus), workshop.copy_inputs("seeds", record.seeds)}, scenarios_under(record.corpus).size() + record.seeds.size(),
+        {workshop.link_folder("corpus", record.corpus), workshop.copy_inputs("seeds", record.seeds)},
+        scenarios_under(record.corpus).size() + record.seeds.size(),
         seconds,
         plan_.jobs,
         plan_.seed == 0 ? 0 : plan_.seed + static_cast<unsigned>(turn)};

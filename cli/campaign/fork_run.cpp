@@ -30,7 +30,8 @@ Launch ForkRun::launch_for(const Workshop& workshop, const ForkPlan& plan) {
       fmt::format("-seed={}", plan.seed),
       fmt::format("-max_total_time={:.0f}", std::max(1.0, std::floor(jobs_end(plan.seconds))))};
   // The parent begins by having every input run. A short turn on a large corpus would do nothing else.
-  if (static_cast<double>(plan.inputs) > plan.seconds * inputs_loaded_a_second) arguments.emplace_back("-keep_seed=1");
+  if (static_cast<double>(plan.inputs) > plan.seconds * inputs_loaded_a_second)
+    arguments.emplace_back("-keep_seed=1");
   arguments.insert(arguments.end(), plan.corpora.begin(), plan.corpora.end());
   Launch launch = workshop.launch(std::move(arguments));
   launch.errors = Listener([this](std::string_view piece) { read_log(piece); });

@@ -15,7 +15,7 @@ namespace coalmine {
 
 struct ForkPlan {
   std::vector<std::string> corpora;  // new inputs go to the first
-  std::size_t inputs = 0;  // in all of them
+  std::size_t inputs = 0;            // in all of them
   double seconds = 1;
   unsigned jobs = 1;
   unsigned seed = 0;  // 0: libFuzzer picks one

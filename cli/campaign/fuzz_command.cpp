@@ -9,7 +9,7 @@
 #include "cli/campaign/campaign.h"
 #include "cli/quantities.h"
 #include "cli/replay/flags.h"
-#include "cli/stress/suppressions.h"
+#include "cli/suppressions.h"
 
 namespace coalmine {
 namespace {
@@ -69,7 +69,7 @@ Report run(const Options& options) {
   if (options.time.seconds == 0) throw UsageError("--time must be more than 0");
   if (plan.jobs == 0) throw UsageError("--jobs must be more than 0");
   const Shard shard = parse_shard(options.shard);
-  const stress::Suppressions known(options.known);
+  const Suppressions known(options.known);
 
   plan.targets = share_of(
       options.target.empty() ? targets_for(plan.faults) : std::vector{find_target(options.target)}, shard);

@@ -4,7 +4,7 @@
 #include "cli/stress/hunt.h"
 #include "cli/stress/refusals.h"
 #include "cli/stress/reproduction.h"
-#include "cli/stress/suppressions.h"
+#include "cli/suppressions.h"
 
 namespace coalmine::stress {
 namespace {

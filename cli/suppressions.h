@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace coalmine::stress {
+namespace coalmine {
 
 class Suppressions {
  public:
@@ -18,4 +18,4 @@ class Suppressions {
   std::vector<std::string> patterns_;
 };
 
-}  // namespace coalmine::stress
+}  // namespace coalmine

@@ -1,4 +1,4 @@
-#include "cli/stress/suppressions.h"
+#include "cli/suppressions.h"
 
 #include <fmt/core.h>
 #include <fnmatch.h>
@@ -9,7 +9,7 @@
 #include "cli/command.h"
 #include "cli/system/files.h"
 
-namespace coalmine::stress {
+namespace coalmine {
 namespace {
 
 std::string trimmed(const std::string& text) {
@@ -67,4 +67,4 @@ bool Suppressions::covers(const std::string& signature) const {
   });
 }
 
-}  // namespace coalmine::stress
+}  // namespace coalmine
