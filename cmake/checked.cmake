@@ -6,10 +6,16 @@ set(COALMINE_SANITIZER_FLAGS
 # Comparisons are not traced: the mutator works on the tree, and could not use them.
 set(COALMINE_GUIDANCE_FLAGS -fsanitize-coverage=inline-8bit-counters,pc-table
     CACHE STRING "The instrumentation that guides libFuzzer")
-set(checked_flags -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -UNDEBUG)
+set(checked_flags -O2 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -UNDEBUG)
 
 add_library(coalmine_checked INTERFACE)
 target_compile_definitions(coalmine_checked INTERFACE COALMINE_CHECKED)
 target_compile_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS} ${checked_flags}
                        $<BUILD_INTERFACE:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 target_link_options(coalmine_checked INTERFACE ${COALMINE_SANITIZER_FLAGS})
+
+# The harness, the generator and the page tables are not under test, and run at every consult. They still get
+# ASan's allocator and its checks in libc.
+function(coalmine_leave_unsanitized)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+endfunction()

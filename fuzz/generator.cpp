@@ -8,8 +8,9 @@
 namespace coalmine {
 namespace {
 
-// Enough to reach a small ceiling by recursion, and few enough for thousands of scenarios a second.
-constexpr std::uint64_t generated_steps = 800;
+// Enough to grow every stack, and few enough for thousands of scenarios a second. Now and then one gets more.
+constexpr std::uint64_t usual_steps = 400;
+constexpr std::uint64_t rare_steps = 3000;
 
 // The kinds that are written as a literal every time.
 bool is_plain_number(std::string_view kind) {
@@ -221,11 +222,11 @@ Node Generator::motif() {
 // `none`.
 void Generator::choose_schedule(Header& header) {
   const std::size_t roll = dice.below(100);
-  header.inject = roll < 48   ? "none"
-                  : roll < 70 ? "every"
-                  : roll < 85 ? "novel"
+  header.inject = roll < 50   ? "none"
+                  : roll < 68 ? "every"
+                  : roll < 86 ? "novel"
                               : "random " + std::to_string(dice.below(1000));
-  header.steps = generated_steps;
+  header.steps = dice.percent(3) ? rare_steps : usual_steps;
 }
 
 void Generator::choose_rare_settings(Header& header) {

@@ -131,8 +131,10 @@ class Fuzzer final : private Spectator {
   void consulted(const ConsultRecord& record) override {
     const Request& request = record.consult.request;
     if (request.site == nullptr) return;
-    if (request.bytes > 0 && record.consult.hit <= 16)
-      generator_.literals.saw_request(std::min<std::size_t>(request.bytes, 1 << 20));
+    // A request for most of the heap, as ballast is, would leave so much slack that nothing came near the
+    // ceiling.
+    if (request.bytes > 0 && request.bytes < generator_.literals.ceiling / 4 && record.consult.hit <= 16)
+      generator_.literals.saw_request(request.bytes);
     const std::size_t outcome = record.refusal ? 4 + static_cast<std::size_t>(*record.refusal)
                                 : record.collected_for(Cause::last_resort) ? 3
                                 : record.collected_for(Cause::injected)    ? 2
@@ -238,7 +240,9 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* one, std::size_t one_size,
                                                  const std::uint8_t* other, std::size_t other_size,
                                                  std::uint8_t* out, std::size_t max_size, unsigned seed) {
-  if (fuzzer->takes_bytes()) return 0;  // LLVMFuzzerMutate has a crossover of its own
+  // LLVMFuzzerMutate has a crossover of its own. For trees, libFuzzer would ask every other time, and reading
+  // two scenarios is not worth that.
+  if (fuzzer->takes_bytes() || seed % 4 != 0) return 0;
   return fuzzer->mutate(coalmine::text_of(one, one_size), coalmine::text_of(other, other_size),
                         {out, max_size}, seed ^ salt);
 }

@@ -24,11 +24,11 @@ std::size_t Literals::bytes() {
 }
 
 std::size_t Literals::slack() {
-  if (seen_ == 0 || dice_.percent(15)) return any_magnitude(ceiling);
+  if (seen_ == 0 || dice_.percent(10)) return any_magnitude(ceiling);
   // A run of requests, as a scenario made them, so that the last of them just fits or just does not.
   const std::size_t known = std::min(seen_, requests_.size());
   std::size_t total = 0;
-  for (std::size_t next = dice_.below(known), left = 1 + any_magnitude(12); left > 0; --left) {
+  for (std::size_t next = dice_.below(known), left = 1 + any_magnitude(10); left > 0; --left) {
     total += requests_[next++ % known];
   }
   return std::min(std::max<std::size_t>(total, 1) + dice_.below(3) - 1, ceiling);

@@ -8,7 +8,7 @@ namespace coalmine {
 namespace {
 
 // Small scenarios run faster and make better findings, and a bug rarely needs more.
-constexpr std::size_t max_nodes = 70;
+constexpr std::size_t max_nodes = 32;
 constexpr std::size_t max_fuzzed_ceiling = 4 << 20;
 
 std::size_t count_nodes(const std::vector<Node>& nodes) {
@@ -142,7 +142,10 @@ void Mutator::finish(Scenario& scenario) {
         std::find_if(body.begin(), body.end(), [](const Node& n) { return n.kind != Node::Kind::assign; });
     fill = body.insert(first_use, call_of("fill", generator_.operand("slack", 0)));
   }
-  if (fill != body.end() && dice_.percent(near_ceiling / 3)) body.insert(fill + 1, generator_.motif());
+  if (fill != body.end() && dice_.percent(near_ceiling * (header.inject == "none" ? 7 : 3) / 10)) {
+    *fill = call_of("fill", generator_.operand("slack", 0));
+    body.insert(fill + 1, generator_.motif());
+  }
 
   header.faults.clear();
   header.target.clear();

@@ -11,7 +11,7 @@ std::span<const Target> builtin_targets() {
         {"delete", 8},
         {"take", 8},
         {"size", 1},
-        {"inherit", 4},
+        {"inherit", 2},
         {"object", 8},
         {"string", 5},
         {"gc", 2},

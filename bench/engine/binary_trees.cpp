@@ -16,7 +16,8 @@ constexpr int max_depth = 18;
 template <typename Make>
 void churn(Make count_new_tree) {
   for (int depth = 4; depth <= max_depth; depth += 2) {
-    for (int trees = 1 << (max_depth - depth + 4); trees > 0; --trees) require(count_new_tree(depth) == (2 << depth) - 1, "tree");
+    for (int trees = 1 << (max_depth - depth + 4); trees > 0; --trees)
+      require(count_new_tree(depth) == (2 << depth) - 1, "tree");
   }
 }
 
@@ -65,7 +66,9 @@ const PlainNode* boehm_tree(int depth) {
   return new (GC_MALLOC(sizeof(PlainNode))) PlainNode{left, right};
 }
 
-int count(const PlainNode* node) { return node->left == nullptr ? 1 : 1 + count(node->left) + count(node->right); }
+int count(const PlainNode* node) {
+  return node->left == nullptr ? 1 : 1 + count(node->left) + count(node->right);
+}
 
 void on_boehm() {
   setenv("GC_MARKERS", "1", 1);
@@ -81,9 +84,13 @@ void compare_with_boehm() {
   const auto [ours, theirs] = side_by_side(on_engine, on_boehm);
   const double speed = theirs.seconds / ours.seconds;
   const double memory = static_cast<double>(ours.peak_bytes) / static_cast<double>(theirs.peak_bytes);
-  print_row("Binary trees", "Boehm", fmt::format("{:.2f}x as fast ({:.2f} s against {:.2f} s)", speed, ours.seconds, theirs.seconds), "2x", speed >= 2);
-  print_row("Binary trees, peak memory", "Boehm", fmt::format("{:.2f}x ({} MiB against {} MiB)", memory, ours.peak_bytes >> 20, theirs.peak_bytes >> 20),
-            "at most 1x", memory <= 1);
+  print_row("Binary trees", "Boehm",
+            fmt::format("{:.2f}x as fast ({:.2f} s against {:.2f} s)", speed, ours.seconds, theirs.seconds),
+            "2x", speed >= 2);
+  print_row(
+      "Binary trees, peak memory", "Boehm",
+      fmt::format("{:.2f}x ({} MiB against {} MiB)", memory, ours.peak_bytes >> 20, theirs.peak_bytes >> 20),
+      "at most 1x", memory <= 1);
 }
 
 }  // namespace coalmine::bench

@@ -1,5 +1,5 @@
-// With no argument, prints the engine's rows of the table. With one, prints only `trees`, `stores`, `resident`
-// or `executors`.
+// With no argument, prints the engine's rows of the table. With one, prints only `trees`, `stores`,
+// `resident` or `executors`.
 #include "bench/engine/trial.h"
 
 int main(int count, char** arguments) {

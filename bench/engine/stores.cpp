@@ -1,4 +1,5 @@
-// The same stores through the engine's C++ interface and through Lua's C API, each with its default collector.
+// The same stores through the engine's C++ interface and through Lua's C API, each with its default
+// collector.
 #include <fmt/core.h>
 
 #include <lua.hpp>
@@ -47,7 +48,8 @@ struct Lua {
 void engine_new_keys() {
   const auto keys = key_texts(million);
   Engine e;
-  for (int i = 0; i < million; ++i, e.nursery.safe_point()) e.object.put(e.heap, String::make(e.heap, keys[i]), Value::integer(i));
+  for (int i = 0; i < million; ++i, e.nursery.safe_point())
+    e.object.put(e.heap, String::make(e.heap, keys[i]), Value::integer(i));
   require(e.object.properties.size() == million, "new keys");
 }
 
@@ -65,7 +67,8 @@ void lua_new_keys() {
 void engine_overwrites() {
   Engine e;
   for (const std::string& key : key_texts(hot_keys)) e.array.push(e.heap, String::make(e.heap, key));
-  for (int i = 0; i < 4 * rounds * million; ++i) e.object.put(e.heap, e.array.elements()[i % hot_keys], Value::integer(i));
+  for (int i = 0; i < 4 * rounds * million; ++i)
+    e.object.put(e.heap, e.array.elements()[i % hot_keys], Value::integer(i));
   require(e.object.properties.size() == hot_keys, "overwrites");
 }
 
@@ -127,7 +130,10 @@ void lua_small_objects() {
 void compare(std::string_view what, void (*engine)(), void (*lua)()) {
   const auto [ours, theirs] = side_by_side(engine, lua);
   const double speed = theirs.seconds / ours.seconds;
-  print_row(what, "Lua's C API", fmt::format("{:.2f}x as fast ({:.0f} ms against {:.0f} ms)", speed, ours.seconds * 1000, theirs.seconds * 1000), "2x", speed >= 2);
+  print_row(what, "Lua's C API",
+            fmt::format("{:.2f}x as fast ({:.0f} ms against {:.0f} ms)", speed, ours.seconds * 1000,
+                        theirs.seconds * 1000),
+            "2x", speed >= 2);
 }
 
 }  // namespace

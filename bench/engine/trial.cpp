@@ -60,7 +60,8 @@ Cost cost_of(const std::function<void()>& workload) {
 std::pair<Cost, Cost> side_by_side(const std::function<void()>& one, const std::function<void()>& other) {
   std::pair best{cost_of(one), cost_of(other)};
   const auto quicker = [](Cost a, Cost b) { return a.seconds <= b.seconds ? a : b; };
-  for (int round = 1; round < 5; ++round) best = {quicker(best.first, cost_of(one)), quicker(best.second, cost_of(other))};
+  for (int round = 1; round < 5; ++round)
+    best = {quicker(best.first, cost_of(one)), quicker(best.second, cost_of(other))};
   return best;
 }
 
@@ -71,10 +72,6 @@ Outcome run_scenario(const std::string& text, ExecutorKind executor) {
   const Scenario scenario = read_scenario(text);
   const Program program(scenario.body, functions);
   return Runtime(program, options_for(scenario.header)).run(executor);
-}
-
-void print_row(std::string_view what, std::string_view against, std::string_view measured, std::string_view target, bool met) {
-  fmt::print("| {} | {} | {} | {} | {} |\n", what, against, measured, target, met ? "met" : "**missed**");
 }
 
 }  // namespace coalmine::bench

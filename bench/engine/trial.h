@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "bench/row.h"
 #include "engine/vm/runtime.h"
 
 namespace coalmine::bench {
@@ -24,9 +25,6 @@ std::pair<Cost, Cost> side_by_side(const std::function<void()>& one, const std::
 
 // Runs a scenario on the plain engine. `clock()` in it restarts the clock.
 Outcome run_scenario(const std::string& text, ExecutorKind executor = ExecutorKind::bytecode);
-
-// A row of the table that ci/bench prints.
-void print_row(std::string_view what, std::string_view against, std::string_view measured, std::string_view target, bool met);
 
 // Ends the benchmark if a workload has not done its work.
 void require(bool done, std::string_view what);

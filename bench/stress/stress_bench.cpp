@@ -1,4 +1,5 @@
-// What `coalmine stress` costs, in CPU time, against the normal run of the same program.
+// What `coalmine stress` costs, in CPU time, against the normal run of the same program. The figures for each
+// workload go to standard error.
 //
 //   stress_bench [WORKLOAD...]
 #include <fmt/core.h>
@@ -6,6 +7,7 @@
 
 #include <cmath>
 
+#include "bench/row.h"
 #include "bench/stress/idle_api.h"
 #include "cli/stress/runs/program.h"
 #include "cli/system/installation.h"
@@ -95,8 +97,8 @@ double geometric_mean(const std::vector<double>& values) {
 void compare_workloads(const Words& chosen) {
   std::vector<double> slowdowns;
   std::vector<double> savings;
-  fmt::print("{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s", "stress s",
-             "ratio", "every / stress", "peak MiB (limit)");
+  fmt::print(stderr, "{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s",
+             "stress s", "ratio", "every / stress", "peak MiB (limit)");
   for (const Workload& workload : workloads()) {
     if (!chosen.empty() && std::ranges::count(chosen, workload.name) == 0) continue;
     Words stressed{installed_part("bin/coalmine"), "stress", "--"};
@@ -110,15 +112,20 @@ void compare_workloads(const Words& chosen) {
     const double live = live_heap(workload);
     slowdowns.push_back(stress.seconds / normal.seconds);
     if (live >= 1) savings.push_back(extrapolated_every(workload) / stress.seconds);
-    fmt::print("{:16} {:>8} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name,
+    fmt::print(stderr, "{:16} {:>8} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name,
                live > 0 ? fmt::format("{:.2f}", live) : "-", normal.seconds, stress.seconds, slowdowns.back(),
                live >= 1 ? fmt::format("{:.0f}x", savings.back()) : "-", stress.peak, 3 * normal.peak + 128);
   }
   if (slowdowns.empty()) return;
-  fmt::print("stress / normal: {:.2f}x geometric mean (target 3x), {:.2f}x worst (target 6x)\n",
-             geometric_mean(slowdowns), std::ranges::max(slowdowns));
-  if (!savings.empty())
-    fmt::print("every / stress, from 1 MiB: {:.0f}x geometric mean (target 100x)\n", geometric_mean(savings));
+  const double mean = geometric_mean(slowdowns);
+  const double worst = std::ranges::max(slowdowns);
+  print_row(fmt::format("`coalmine stress` on {} Lua programs", slowdowns.size()), "the normal run",
+            fmt::format("{:.2f}x the time (geometric mean), {:.2f}x at worst", mean, worst),
+            "at most 3x, none over 6x", mean <= 3 && worst <= 6);
+  if (savings.empty()) return;
+  const double saving = geometric_mean(savings);
+  print_row("`coalmine stress`, live heaps from 1 MiB", "`--schedule every`",
+            fmt::format("{:.0f}x cheaper", saving), "100x", saving >= 100);
 }
 
 }  // namespace
@@ -126,7 +133,9 @@ void compare_workloads(const Words& chosen) {
 
 int main(int argc, char** argv) try {
   coalmine::stress::compare_workloads({argv + 1, argv + argc});
-  fmt::print("C API outside stress / malloc and free: {:.3f}x (target 1.1x)\n", idle_api_ratio());
+  const double idle = idle_api_ratio();
+  coalmine::print_row("The C API outside `coalmine stress`", "`malloc` and `free`",
+                      fmt::format("{:.2f}x the time", idle), "at most 1.1x", idle <= 1.1);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "stress_bench: %s\n", error.what());

@@ -19,6 +19,17 @@ void check_nesting(std::size_t depth) {
     throw TypeError("JSON is nested too deeply: the limit is " + std::to_string(max_nesting));
 }
 
+std::size_t longest_string_in(std::string_view json) {
+  std::size_t longest = 0;
+  for (std::size_t open = json.find('"'); open < json.size();) {
+    std::size_t close = open + 1;
+    while (close < json.size() && json[close] != '"') close += json[close] == '\\' ? 2 : 1;
+    longest = std::max(longest, close - open);
+    open = json.find('"', close + 1);
+  }
+  return longest;
+}
+
 // Each open container has a stretch of the nursery to itself, and sheds it whenever it gains a member.
 class Parser final : private JsonEvents {
  public:
@@ -28,7 +39,9 @@ class Parser final : private JsonEvents {
 
   // The result is pinned.
   Value parse(std::string_view text) {
-    heap_.budget().gate(parser_site, text.size());  // the library buffers a token, which is at most this long
+    // The library buffers what it has read since the last token. A string it keeps twice, in buffers that
+    // double.
+    heap_.budget().gate(parser_site, std::max(text.size(), 4 * longest_string_in(text)));
     read_json(text, *this);
     return result_;
   }

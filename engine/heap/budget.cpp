@@ -29,15 +29,17 @@ std::size_t Budget::least_allowance() const {
   return std::max(std::clamp<std::size_t>(ceiling_ / 4, 4 << 10, 1 << 20), full_survivors_ / 16);
 }
 
-// Old garbage may be a quarter of the live set. While walks find none, the heap may grow by half of what it has
-// grown since one last did, or double if none ever has.
+// Old garbage may be a quarter of the live set. While walks find none, the heap may grow by half of what it
+// has grown since one last did, or double if none ever has.
 std::size_t Budget::full_limit() const {
   const std::size_t grown = full_survivors_ - std::min(settled_, full_survivors_);
-  return full_survivors_ + std::max({full_survivors_ / 4, settled_ == 0 ? grown : grown / 2, 2 * least_allowance()});
+  return full_survivors_ +
+         std::max({full_survivors_ / 4, settled_ == 0 ? grown : grown / 2, 2 * least_allowance()});
 }
 
 std::size_t Budget::allowance() const {
-  return std::max(least_allowance(), std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
+  return std::max(least_allowance(),
+                  std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
 }
 
 std::size_t Budget::pressure_trigger() const {
@@ -119,8 +121,11 @@ void Budget::checkpoint() {
   checkpoint_requested_ = false;
   update_limits();
   if (automatic_ && used_ > pressure_trigger()) {
-    // Only a full collection finds dead wrappers, and it must find them while there is room to wait for a drain.
-    collect_automatically(Cause::pressure, heap_.finalizers().has_handles() ? (full_survivors_ + used_) / 2 : ceiling_ - (ceiling_ - full_survivors_) / 4);
+    // Only a full collection finds dead wrappers, and it must find them while there is room to wait for a
+    // drain.
+    collect_automatically(Cause::pressure, heap_.finalizers().has_handles()
+                                               ? (full_survivors_ + used_) / 2
+                                               : ceiling_ - (ceiling_ - full_survivors_) / 4);
   }
   if (seam != nullptr) seam->granted(request);
 }

@@ -73,7 +73,7 @@ class Budget {
   std::size_t external_ = 0;
   std::size_t survivors_ = 0;       // of the last collection, less what was released since
   std::size_t full_survivors_ = 0;  // likewise, of the last full one
-  std::size_t settled_ = 0;  // of the last full one that found much old garbage
+  std::size_t settled_ = 0;         // of the last full one that found much old garbage
 
   std::optional<std::size_t> floor_;  // in use after a failed last resort
   std::size_t unplaceable_ = 0;       // the request that failed then, if only for want of a page

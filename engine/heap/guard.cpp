@@ -6,8 +6,8 @@
 #ifdef COALMINE_CHECKED
 #include <sanitizer/asan_interface.h>
 #else
-#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+static void __asan_poison_memory_region(const void*, std::size_t) {}
+static void __asan_unpoison_memory_region(const void*, std::size_t) {}
 #endif
 
 namespace coalmine {
@@ -37,7 +37,7 @@ Guard::~Guard() {
   }
   while (oldest_ != nullptr) leave_quarantine();
   for (char* page : pages_) {
-    ASAN_UNPOISON_MEMORY_REGION(page, Page::bytes);
+    __asan_unpoison_memory_region(page, Page::bytes);
     pool_.give(page);
   }
 }
@@ -52,20 +52,20 @@ void* Guard::find_room(std::size_t bytes) {
     new (page) std::size_t(stride);
     shelf.next = page + page_header_bytes;
     shelf.end = page + Page::bytes;
-    ASAN_POISON_MEMORY_REGION(shelf.next, shelf.end - shelf.next);
+    __asan_poison_memory_region(shelf.next, shelf.end - shelf.next);
   }
   return std::exchange(shelf.next, shelf.next + stride);
 }
 
 Block& Guard::admit(const Block& record) {
   char* room = static_cast<char*>(find_room(record.bytes));
-  ASAN_UNPOISON_MEMORY_REGION(room, sizeof(Block));
+  __asan_unpoison_memory_region(room, sizeof(Block));
   Block& block = *new (room) Block(record);
   if (block.bytes > max_small_bytes) {
-    ASAN_POISON_MEMORY_REGION(room + sizeof(Block), Block::red_zone_bytes);
-    ASAN_POISON_MEMORY_REGION(block.body() + block.bytes, real_size(block.bytes) - block.bytes);
+    __asan_poison_memory_region(room + sizeof(Block), Block::red_zone_bytes);
+    __asan_poison_memory_region(block.body() + block.bytes, real_size(block.bytes) - block.bytes);
   } else {
-    ASAN_UNPOISON_MEMORY_REGION(block.body(), block.bytes);
+    __asan_unpoison_memory_region(block.body(), block.bytes);
   }
   block.serial = ++serials_;
   block.live_index = live_.size();
@@ -78,7 +78,7 @@ void Guard::retire(Block& block) {
   block.swept = true;
   live_[block.live_index] = nullptr;
   live_bytes_ -= block.counted_bytes();
-  ASAN_POISON_MEMORY_REGION(block.body(), (block.bytes + 7) / 8 * 8);
+  __asan_poison_memory_region(block.body(), (block.bytes + 7) / 8 * 8);
   (oldest_ == nullptr ? oldest_ : newest_->next) = &block;
   newest_ = &block;
   quarantined_bytes_ += stride_for(block.bytes);

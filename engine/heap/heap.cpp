@@ -70,7 +70,9 @@ std::size_t Heap::resident_room() const {
 }
 
 // Pages that will soon be wanted again are not worth a trip to the system.
-void Heap::trim_spare_pages() { pages_.trim(std::min(resident_room(), std::max(4 * budget_.allowance(), budget_.used()))); }
+void Heap::trim_spare_pages() {
+  pages_.trim(std::min(resident_room(), std::max(4 * budget_.allowance(), budget_.used())));
+}
 
 void Heap::remember(Cell& owner) {
   owner.remembered_ = true;

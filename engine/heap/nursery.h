@@ -43,9 +43,7 @@ class NurseryScope {
   static void unpin_all(Heap& heap) { std::ranges::fill(heap.nursery_.values(), Value()); }
 
  private:
-  void release_from(std::size_t index) {
-    heap_.nursery_.truncate(index);
-  }
+  void release_from(std::size_t index) { heap_.nursery_.truncate(index); }
 
   Heap& heap_;
   std::size_t base_;

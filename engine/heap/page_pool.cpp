@@ -39,7 +39,8 @@ void PagePool::add_chunk(std::size_t room) {
   // One huge page costs far less than 512 small ones, but one touch makes all of it resident.
   const bool huge = chunks_.size() > 2 && room >= chunk_bytes;
   madvise(chunk, chunk_bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-  for (std::size_t end = chunk_bytes; end > 0; end -= Page::bytes) (huge ? spare_ : returned_).push_back(chunk + end - Page::bytes);
+  for (std::size_t end = chunk_bytes; end > 0; end -= Page::bytes)
+    (huge ? spare_ : returned_).push_back(chunk + end - Page::bytes);
 }
 
 char* PagePool::take(std::size_t room) {

@@ -106,7 +106,8 @@ bool Space::find_run(std::uint32_t size_class) {
 Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
   const bool large = size_class == large_class;
   const bool huge = block_bytes >= huge_page_bytes;
-  char* memory = large ? map_memory(block_bytes, huge ? huge_page_bytes : Page::bytes) : pool_.take(heap_.resident_room());
+  char* memory = large ? map_memory(block_bytes, huge ? huge_page_bytes : Page::bytes)
+                       : pool_.take(heap_.resident_room());
   // The whole block counts already, so making it resident in big steps hides nothing.
   if (huge) madvise(memory, block_bytes, MADV_HUGEPAGE);
   Page& page = *new (memory) Page{.heap = &heap_, .block_bytes = block_bytes, .size_class = size_class};

@@ -17,7 +17,8 @@ class ValueList {
   ~ValueList();
 
   void push(Value value) {
-    if (top_ == end_) [[unlikely]] grow();
+    if (top_ == end_) [[unlikely]]
+      grow();
     *top_++ = value;
   }
   Value pop() { return *--top_; }

@@ -50,8 +50,8 @@ std::size_t PropertyStore::block_bytes_for(std::size_t capacity) {
   return capacity * sizeof(Entry) + index_slots(capacity) * sizeof(std::uint32_t);
 }
 
-// A slot of the index is 0, or an entry's position plus one under the bits of its hash that the mask leaves free.
-// Those spare most probes a look at the entry.
+// A slot of the index is 0, or an entry's position plus one under the bits of its hash that the mask leaves
+// free. Those spare most probes a look at the entry.
 const PropertyStore::Entry* PropertyStore::find(Value key) const {
   const String* const text = key.as<String>();
   const std::uint32_t hash = text != nullptr ? text->hash() : identity_hash(key);

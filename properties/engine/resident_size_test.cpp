@@ -57,6 +57,27 @@ TEST(ResidentSize, FollowsTheCeilingWhenSmallGarbageGivesWayToALargeBlock) {
       1.05);
 }
 
+TEST(ResidentSize, FollowsTheCeilingWhileAListWithSideBranchesIsMarked) {
+  for (const char* node :
+       {"array(list, array(), array(), array())", "array(array(), array(), array(), list)"}) {
+    const std::string text =
+        std::string("list = nil; n = 0; repeat(1000000, n = add(n, 1), list = ") + node + ")";
+    EXPECT_LE(peak_over_idle(64 * MiB, text, ExecutorKind::bytecode,
+                             [](Script& script) { EXPECT_GT(script.integer("n"), 100'000); }),
+              1.05);
+  }
+}
+
+TEST(ResidentSize, FollowsTheCeilingWhileALongStringIsParsed) {
+  for (const char* size : {"2MiB", "5MiB"}) {
+    const std::string text =
+        std::string(R"(text = concat("\"", string()") + size + R"(), "\""); began = 1; parse_json(text))";
+    EXPECT_LE(peak_over_idle(16 * MiB, text, ExecutorKind::bytecode,
+                             [](Script& script) { EXPECT_EQ(script.integer("began"), 1); }),
+              1.05);
+  }
+}
+
 // The ceiling in MiB, and whether each frame has a `try`.
 struct EndlessRecursion : testing::TestWithParam<std::tuple<int, bool>> {};
 INSTANTIATE_TEST_SUITE_P(ResidentSize, EndlessRecursion,
