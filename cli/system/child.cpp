@@ -53,13 +53,15 @@ std::string Exit::text() const {
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
-Child::Child(Launch launch) : launch_(std::move(launch)), process_(start_process(launch_, guard_)) {
+Child::Child(Launch launch) : launch_(std::move(launch)) {
+  // Before the child can send one. Unlike SIG_IGN, a handler is not inherited across exec.
+  if (launch_.interactive) interrupt_handler_ = std::signal(SIGINT, [](int) {});
+  process_ = start_process(launch_, guard_);
   end_notice_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid(), 0)));
   if (!end_notice_.is_open()) {
     reap();
     throw std::runtime_error("cannot watch a child process: pidfd_open failed");
   }
-  if (launch_.interactive) interrupt_handler_ = std::signal(SIGINT, SIG_IGN);
 }
 
 Child::~Child() {
