@@ -122,7 +122,7 @@ void add_smaller_constants(Edits& edits, const Place& place) {
 
 // The schedule is left alone: a simpler one is found from a replay, not from its text.
 void add_simpler_headers(Edits& edits, const Header& header) {
-  const auto add = [&](auto member, auto value) {
+  const auto add = [&](auto member, const auto& value) {
     if (header.*member != value) edits.emplace_back([=](Scenario& s) { s.header.*member = value; });
   };
   for (std::size_t i = 0; i < header.faults.size(); ++i) {

@@ -106,7 +106,7 @@ TEST_F(Repro, NeitherABadFileNorACrashStopsTheRestAndTheOrderIsFixed) {
   for (const char* jobs : {"1", "3"}) {
     const Verified run = verify({"repro", "all", "--fault", "husk-unchecked", "--jobs", jobs});
     std::vector<Verdict> verdicts;
-    for (const Check& check : run.report.checks) verdicts.push_back(check.verdict);
+    std::ranges::transform(run.report.checks, std::back_inserter(verdicts), &Check::verdict);
     EXPECT_EQ(verdicts,
               (std::vector{Verdict::bad_input, Verdict::finding, Verdict::clean, Verdict::bad_input}));
     EXPECT_EQ(run.code, 1);
