@@ -23,7 +23,8 @@ StackFrame read_frame(std::string_view text) {
                    static_cast<int>(std::strtol(&text[line], nullptr, 10))};
   erase_all(frame.function, "(anonymous namespace)::");
   erase_all(frame.function, "coalmine::");
-  frame.function.erase(std::min(frame.function.find('('), frame.function.size()));
+  frame.function.erase(std::min(frame.function.find_first_of("(<"), frame.function.size()));
+  frame.function.erase(0, frame.function.rfind(' ') + 1);  // a template's return type
   if (frame.file.starts_with(COALMINE_SOURCE_DIR)) frame.file.erase(0, std::strlen(COALMINE_SOURCE_DIR));
   return frame;
 }

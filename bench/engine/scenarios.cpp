@@ -52,6 +52,22 @@ void executors(std::string_view what, const std::string& body) {
             fmt::format("{:.2f}x as fast", speed), "2x", speed >= 2);
 }
 
+void draining() {
+  const auto wrappers = [](int count) {
+    return running(
+        std::size_t{1} << 30,
+        fmt::format(
+            "f = fn()\nall = array()\nrepeat({}, push(all, wrap(0, f)))\nall = nil\nclock()\nlow_memory()",
+            count),
+        Ending::completes);
+  };
+  const auto [many, few] = side_by_side(wrappers(1'000'000), wrappers(100'000));
+  const double ratio = many.seconds / few.seconds;
+  print_row("Draining a million finalizers", "100,000",
+            fmt::format("{:.1f}x the time ({:.0f} ms)", ratio, many.seconds * 1000), "linear: under 20x",
+            ratio < 20);
+}
+
 }  // namespace
 
 void measure_resident_sizes() {
@@ -75,6 +91,7 @@ void measure_resident_sizes() {
 }
 
 void measure_executors() {
+  draining();
   near_the_ceiling("churn that dies at once", R"(object("a", 1))");
   near_the_ceiling("churn through a ring of 10,000",
                    R"(set(recent, slot, object("a", 1)), slot = if(less(slot, 9999), add(slot, 1), 0))");

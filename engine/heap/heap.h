@@ -48,8 +48,7 @@ class Heap {
   template <typename T, typename... Args>
   T& make_sized(const ConsultSite& site, std::size_t bytes, Args&&... args) {
     T& cell = construct<T>(allocate(Path::charge, site, bytes), std::forward<Args>(args)...);
-    nursery_.push(cell);
-    return cell;
+    return *static_cast<T*>(nursery_.push(cell).address());
   }
 
   // A cell that nothing holds and that counts toward nothing: the next collection must sweep it.

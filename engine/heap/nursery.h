@@ -33,8 +33,7 @@ class NurseryScope {
   // Ends this scope's work, and hands one value to the scope outside.
   Value escape(Value value) {
     release_from(base_++);
-    heap_.nursery_.push(value);
-    return value;
+    return heap_.nursery_.push(value);
   }
 
   std::size_t size() const { return heap_.nursery_.size() - base_; }

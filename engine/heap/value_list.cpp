@@ -6,16 +6,15 @@
 
 namespace coalmine {
 
-ValueList::~ValueList() { std::free(base_); }
+ValueList::~ValueList() { std::free(values_); }
 
-void ValueList::grow() {
-  const std::size_t used = size();
-  const std::size_t capacity = std::max<std::size_t>(2 * used, 32);
-  auto* moved = static_cast<Value*>(std::realloc(base_, capacity * sizeof(Value)));
+Value ValueList::grow(Value pushed) {
+  const std::size_t capacity = std::max<std::size_t>(2 * size_, 32);
+  auto* moved = static_cast<Value*>(std::realloc(values_, capacity * sizeof(Value)));
   if (moved == nullptr) throw std::bad_alloc();
-  base_ = moved;
-  top_ = moved + used;
-  end_ = moved + capacity;
+  values_ = moved;
+  capacity_ = capacity;
+  return pushed;
 }
 
 }  // namespace coalmine

@@ -11,29 +11,33 @@ namespace coalmine {
 
 class ValueList {
  public:
-  ValueList() = default;
+  ValueList() { grow({}); }
   ValueList(const ValueList&) = delete;
   ValueList& operator=(const ValueList&) = delete;
   ~ValueList();
 
-  void push(Value value) {
-    if (top_ == end_) [[unlikely]]
-      grow();
-    *top_++ = value;
+  // There is always room for one more. It hands the value back, so that a caller need not save it around a
+  // growth.
+  Value push(Value value) {
+    const std::size_t index = size_;
+    const bool fills = index + 1 == capacity_;
+    size_ = index + 1;
+    values_[index] = value;
+    return fills ? grow(value) : value;
   }
-  Value pop() { return *--top_; }
-  void truncate(std::size_t size) { top_ = base_ + size; }
+  Value pop() { return values_[--size_]; }
+  void truncate(std::size_t size) { size_ = size; }
 
-  bool empty() const { return top_ == base_; }
-  std::size_t size() const { return top_ - base_; }
-  std::span<Value> values() const { return {base_, top_}; }
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
+  std::span<Value> values() const { return {values_, size_}; }
 
  private:
-  [[gnu::cold]] void grow();
+  [[gnu::cold]] Value grow(Value pushed);
 
-  Value* top_ = nullptr;
-  Value* end_ = nullptr;
-  Value* base_ = nullptr;
+  Value* values_ = nullptr;
+  std::size_t size_ = 0;  // not a pointer: each native call saves and restores it
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace coalmine
