@@ -102,6 +102,7 @@ struct Incident {
   Sweep sweep;
   Sweep collection;  // the one in progress at the use, if `in_collection`
   Scene use;
+  std::uint64_t consult;  // how many its process had made by the use
 };
 
 struct Process {

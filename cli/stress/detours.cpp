@@ -1,5 +1,7 @@
 #include "cli/stress/detours.h"
 
+#include <algorithm>
+
 namespace coalmine::stress {
 namespace {
 
@@ -29,7 +31,10 @@ bool Detours::add(const Bug& bug, Plan& plan) {
   if (!is_habit && !is_repeat && avoid()) return true;
 
   const std::uint64_t age = bug.sweep.consult - bug.birth.consult;
-  const std::uint64_t quiet = was_injected && age < longest_quiet ? 2 * age + 1 : 1;
+  // A pause that outlasted the use would hide a bug in whatever runs next.
+  const std::uint64_t flight =
+      std::clamp<std::uint64_t>(bug.consult_at_use - bug.birth.consult, 1, 2 * age + 1);
+  const std::uint64_t quiet = was_injected && age < longest_quiet ? flight : 1;
   return put(plan, {bug.birth.context, quiet, is_habit ? 0 : bug.birth.ordinal}) || avoid();
 }
 

@@ -50,6 +50,7 @@ void Witness::describe_end(Life& life, const Caller& caller) {
 Incident& Witness::open_incident(const Life* life) {
   Incident& incident = session_.incidents.append();
   incident.process = session_.processes.index_of(*process_);
+  incident.consult = process_->consults;
   if (mutator_ != nullptr) {
     incident.in_collection = mutator_->collections_open > 0;
     incident.collection = mutator_->sweep;

@@ -37,6 +37,13 @@ TEST_F(Lua, OneCommandFindsManyMistakes) {
   EXPECT_EQ(run.output, shell(shell_command(calling("corrected", some))).output);
 }
 
+TEST_F(Lua, GettingPastOneMistakeDoesNotHideTheNext) {
+  for (const std::string first : {"across_callback", "lost_coroutine"}) {
+    EXPECT_EQ(signatures(stress({"--keep-going"}, calling("mistaken", {first, "write_after_sweep"}))),
+              (Words{"swept-in-flight:" + first, "swept-in-flight:write_after_sweep"}));
+  }
+}
+
 TEST_F(Lua, AValueFromAWornBirthplaceIsCaughtThroughTheFrameThatHoldsIt) {
   write("worn.lua",
         "local m = package.loadlib(..., 'luaopen_mistakes')()\n"

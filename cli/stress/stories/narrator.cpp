@@ -107,8 +107,12 @@ Bug Narrator::stale_use(const Run& run, const Incident& incident) {
         "no native function under test was on the stack at both the birth and the collection: "
         "the value is an old one, or its address was kept from an earlier call");
   }
-  Bug bug{std::move(finding), run, blames_collection ? incident.collection : incident.sweep, incident.birth,
-          incident.process};
+  Bug bug{std::move(finding),
+          run,
+          blames_collection ? incident.collection : incident.sweep,
+          incident.birth,
+          incident.process,
+          incident.consult};
   add_notes(bug);
   return bug;
 }

@@ -15,6 +15,7 @@ struct Bug {
   Sweep sweep{};
   Birth birth{};  // its context is 0 if no block is known
   std::uint32_t process = 0;
+  std::uint64_t consult_at_use = 0;
 };
 
 // Keeps the first of each signature.
