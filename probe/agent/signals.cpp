@@ -74,6 +74,12 @@ void catch_faults() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS}) take_over(signal);
 }
 
-void stay_first_at_faults() { take_over(SIGSEGV); }
+void stay_first_at_faults() {
+  take_over(SIGSEGV);
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int signal : {SIGSEGV, SIGTRAP, SIGSYS}) sigaddset(&faults, signal);
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+}
 
 }  // namespace coalmine::stress

@@ -58,6 +58,11 @@ TEST_F(Stress, AProgramsOwnHandlerDoesNotHideAStaleAccess) {
             Words{"swept-in-flight:handles_its_own_faults"});
 }
 
+TEST_F(Stress, AStaleUseIsSeenInAThreadThatBlocksEverySignal) {
+  EXPECT_EQ(signatures(stress({}, habit("blocks_every_signal"))),
+            Words{"swept-in-flight:blocks_every_signal"});
+}
+
 TEST_F(Stress, AProgramMayCloseAndReuseEveryDescriptor) {
   expect_undisturbed(habit("reuses_every_descriptor"));
 }

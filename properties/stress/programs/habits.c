@@ -94,6 +94,16 @@ static int handles_its_own_faults(void) {
   return block[0];
 }
 
+static int blocks_every_signal(void) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  volatile char* block = coalmine_malloc(8);
+  warm_up();
+  coalmine_free((void*)block);
+  return block[0];
+}
+
 static int reuses_every_descriptor(void) {
   warm_up();
   closefrom(3);
@@ -141,6 +151,7 @@ int main(int argc, char** argv) {
                 HABIT(crashes_on_refusal),
                 HABIT(uses_threads),
                 HABIT(handles_its_own_faults),
+                HABIT(blocks_every_signal),
                 HABIT(reuses_every_descriptor)};
   for (size_t i = 0; argc == 2 && i < sizeof habits / sizeof *habits; ++i) {
     if (strcmp(argv[1], habits[i].name) == 0) return habits[i].run();
