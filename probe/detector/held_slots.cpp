@@ -5,6 +5,9 @@ namespace {
 
 constexpr std::uint64_t collections_held = 4;
 
+// Or the plain garbage of a busy loop would take every place, just before the slot that matters is swept.
+constexpr std::size_t room_for_suspects = 128;
+
 auto is_at(void* slot) {
   return [slot](const HeldSlot& held) { return held.start == reinterpret_cast<std::uintptr_t>(slot); };
 }
@@ -24,7 +27,7 @@ void HeldSlots::forget(void* slot) {
 }
 
 bool HeldSlots::hold(void* slot, std::size_t size, bool is_suspect) {
-  if (held_.size() == most_held) return false;
+  if (held_.size() >= most_held - (is_suspect ? 0 : room_for_suspects)) return false;
   life_of(slot)->is_over = true;
   held_.push_back({reinterpret_cast<std::uintptr_t>(slot), size, collections_, is_suspect});
   return true;

@@ -67,6 +67,11 @@ TEST_F(Stress, AProgramMayCloseAndReuseEveryDescriptor) {
   expect_undisturbed(habit("reuses_every_descriptor"));
 }
 
+TEST_F(Stress, PlainGarbageLeavesRoomToHoldTheSlotThatMatters) {
+  EXPECT_EQ(signatures(stress({}, habit("reads_slot_after_much_garbage"))),
+            Words{"swept-in-flight:reads_slot_after_much_garbage"});
+}
+
 TEST_F(Stress, AFailureIsNarrowedToItsCollection) {
   for (const auto& [name, kind] :
        {std::pair{"crashes", "crash"}, {"breaks_at_fragile_step", "diverged"}, {"hangs", "hang"}}) {

@@ -78,6 +78,28 @@ static int writes_to_unguarded_block(void) {
   return counts();
 }
 
+static _Alignas(4096) long slots[1024]; /* whole pages */
+static size_t slots_born, slots_swept;
+
+/* Nothing is rooted, and no slot is reused. */
+__attribute__((noinline)) static volatile long* allocate_slot(void) {
+  if (coalmine_consult(sizeof *slots, 0) == COALMINE_COLLECT) {
+    coalmine_collecting();
+    for (; slots_swept < slots_born; ++slots_swept) coalmine_swept(&slots[slots_swept], sizeof *slots);
+    coalmine_collected();
+  }
+  coalmine_born(&slots[slots_born], sizeof *slots);
+  return &slots[slots_born++];
+}
+
+static int reads_slot_after_much_garbage(void) {
+  while (slots_born < 1000) coalmine_born(&slots[slots_born++], sizeof *slots);
+  volatile long* slot = allocate_slot();
+  allocate_slot();
+  (void)*slot;
+  return 0;
+}
+
 static int crashes_on_refusal(void) {
   warm_up();
   if (coalmine_consult(8, COALMINE_CAN_REFUSE) == COALMINE_REFUSE) abort();
@@ -148,6 +170,7 @@ int main(int argc, char** argv) {
                 HABIT(hangs),
                 HABIT(always_crashes),
                 HABIT(writes_to_unguarded_block),
+                HABIT(reads_slot_after_much_garbage),
                 HABIT(crashes_on_refusal),
                 HABIT(uses_threads),
                 HABIT(handles_its_own_faults),
