@@ -1,6 +1,7 @@
 #include "probe/agent/heap.h"
 
 #include <malloc.h>
+#include <sys/single_threaded.h>
 
 namespace coalmine::stress {
 namespace {
@@ -120,12 +121,27 @@ void Heap::born(void* slot, const Allocation& allocation) {
   witness_.describe(life.birth, allocation.caller, allocation.context, allocation.size);
 }
 
+void Heap::check_held_slot(const void* slot, std::size_t size, const Life& life) {
+  if (is_scribbled(slot, size)) return;
+  // With one thread, a later run can watch the slot and stop at the write itself.
+  if (__libc_single_threaded != 0) return witness_.report_once(Incident::Kind::overwritten);
+  const auto* bytes = static_cast<const unsigned char*>(slot);
+  const auto* changed =
+      std::find_if(bytes, bytes + size, [](unsigned char byte) { return byte != scribble_byte; });
+  witness_.report_past_write(life, changed - bytes);
+}
+
 bool Heap::swept(void* slot, std::size_t size, const Caller& caller, const Mutator& mutator) {
   Life* life = slots_.life_of(slot);
-  if (life != nullptr && (life->is_spared || (life->is_over && slots_.is_held(slot)))) return false;
+  if (life != nullptr && life->is_spared) return false;
+  if (life != nullptr && life->is_over && slots_.is_held(slot)) {
+    // The program may end before the hold does.
+    if (!watch_.is_open()) check_held_slot(slot, size, *life);
+    return false;
+  }
   watch_.close();
   if (life != nullptr && life->is_over) {
-    if (!is_scribbled(slot, size)) witness_.report_once(Incident::Kind::overwritten);
+    check_held_slot(slot, size, *life);
   } else if (life != nullptr && mutator.sweep.cause == Sweep::Cause::injected &&
              slots_.hold(slot, size, is_suspect_death(slot, size, largest_slot_header))) {
     ++process_->guarded_frees;

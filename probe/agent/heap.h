@@ -52,6 +52,7 @@ class Heap {
 
  private:
   bool is_suspect_death(void* block, std::size_t size, std::size_t header);
+  void check_held_slot(const void* slot, std::size_t size, const Life& life);
   void quarantine(void* block, std::size_t size, bool is_suspect);
 
   const Plan& plan_;

@@ -78,6 +78,14 @@ void Witness::report_access(const Life& life, std::uint64_t offset, ucontext_t& 
   end_process();
 }
 
+void Witness::report_past_write(const Life& life, std::uint64_t offset) {
+  Incident& incident = open_incident(&life);
+  incident.in_collection = false;  // the collection only noticed it
+  incident.offset = offset;
+  incident.kind = Incident::Kind::write;
+  end_process();
+}
+
 void Witness::report_release(const Life& life, const Caller& caller) {
   Incident& incident = open_incident(&life);
   incident.kind = Incident::Kind::release;

@@ -33,6 +33,7 @@ class Witness {
 
   // These end the process.
   [[noreturn]] void report_access(const Life& life, std::uint64_t offset, ucontext_t& interrupted);
+  [[noreturn]] void report_past_write(const Life& life, std::uint64_t offset);  // it has no stack
   [[noreturn]] void report_release(const Life& life, const Caller& caller);
 
   void report_crash(int signal, ucontext_t& interrupted);

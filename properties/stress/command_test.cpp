@@ -72,6 +72,12 @@ TEST_F(Stress, PlainGarbageLeavesRoomToHoldTheSlotThatMatters) {
             Words{"swept-in-flight:reads_slot_after_much_garbage"});
 }
 
+TEST_F(Stress, AWriteToAHeldSlotShowsAtTheNextSweep) {
+  const Verified run = stress({}, habit("writes_to_slot_beside_threads"));
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:writes_to_slot_beside_threads"}) << run.errors;
+  expect_reproduces(run.report.findings[0]);
+}
+
 TEST_F(Stress, AFailureIsNarrowedToItsCollection) {
   for (const auto& [name, kind] :
        {std::pair{"crashes", "crash"}, {"breaks_at_fragile_step", "diverged"}, {"hangs", "hang"}}) {

@@ -100,6 +100,21 @@ static int reads_slot_after_much_garbage(void) {
   return 0;
 }
 
+static void* do_nothing(void* nothing) { return nothing; }
+
+/* A second thread rules out the watch. */
+static int writes_to_slot_beside_threads(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, do_nothing, NULL);
+  pthread_join(thread, NULL);
+  volatile long* slot = allocate_slot();
+  allocate_slot();
+  *slot = 1;
+  slots_swept = 0;
+  allocate_slot();
+  return 0;
+}
+
 static int crashes_on_refusal(void) {
   warm_up();
   if (coalmine_consult(8, COALMINE_CAN_REFUSE) == COALMINE_REFUSE) abort();
@@ -171,6 +186,7 @@ int main(int argc, char** argv) {
                 HABIT(always_crashes),
                 HABIT(writes_to_unguarded_block),
                 HABIT(reads_slot_after_much_garbage),
+                HABIT(writes_to_slot_beside_threads),
                 HABIT(crashes_on_refusal),
                 HABIT(uses_threads),
                 HABIT(handles_its_own_faults),
