@@ -8,6 +8,9 @@
 namespace coalmine {
 namespace {
 
+// The resident size of a program that does nothing.
+constexpr std::uint64_t bare_process = 2 << 20;
+
 std::string outcome_text(const SweepResult& result, std::uint64_t ceiling) {
   const Trial& trial = result.trials.at(ceiling);
   return fmt::format("{}{}{}", name_of(trial.outcome), trial.ending.empty() ? "" : " (" + trial.ending + ")",
@@ -45,6 +48,19 @@ std::vector<Range> ranges_of(const SweepResult& result) {
   return ranges;
 }
 
+std::string advice_without_effect(const SweepResult& result, const Trial& trial) {
+  if (trial.outcome != TrialEnd::completed) return "raise --to, or check the command";
+  // From outside, a program that ignores its limit looks like one that is large when idle.
+  const std::uint64_t lowest = result.trials.begin()->first;
+  if (result.idle_is_estimated &&
+      trial.peak_resident > result.allowance.at(lowest) - result.allowance.idle + bare_process) {
+    return fmt::format(
+        "unless that is its idle size, it ignores a ceiling of {}; give --idle or --idle-size to tell which",
+        size_text(lowest));
+  }
+  return "lower --from, or give the program more work";
+}
+
 Check check_of(const SweepResult& result, const Range& range) {
   Check check{.name = fmt::format("ceilings {} to {}", count_text(range.first), count_text(range.last)),
               .detail = range.outcome};
@@ -57,11 +73,8 @@ Check check_of(const SweepResult& result, const Range& range) {
     check.detail = "this machine has too little free memory for them; lower --to";
   } else if (!ceilings_had_effect(result.trials)) {
     check.verdict = Verdict::vacuous;
-    check.detail =
-        fmt::format("no ceiling had any effect: every run {} at about {}; {}", range.outcome,
-                    size_text(trial.peak_resident),
-                    trial.outcome == TrialEnd::completed ? "lower --from, or give the program more work"
-                                                         : "raise --to, or check the command");
+    check.detail = fmt::format("no ceiling had any effect: every run {} at about {}; {}", range.outcome,
+                               size_text(trial.peak_resident), advice_without_effect(result, trial));
     if (!trial.last_words.empty()) check.detail += "; its last words: " + trial.last_words;
   }
   return check;

@@ -75,6 +75,14 @@ TEST_F(Ceiling, ALargeExcessNeedsNoIdleSize) {
   EXPECT_EQ(finding.kind, FindingKind::over_ceiling);
 }
 
+TEST_F(Ceiling, ASmallExcessAsksForTheIdleSize) {
+  const Words command{greedy, "{bytes}", "16"};
+  const Verified estimated = sweep_of({"--steps", "2"}, command);
+  EXPECT_EQ(estimated.code, 3);
+  EXPECT_TRUE(contains(estimated.errors, "it ignores a ceiling of 1 MiB; give --idle"));
+  EXPECT_TRUE(contains(sweep_of({"--steps", "2", "--from", "64M"}, command).errors, "lower --from"));
+}
+
 TEST_F(Ceiling, TheToleranceDecidesWhatIsOver) {
   const auto findings_with = [&](const std::string& tolerance) {
     const Words flags{"--from", "16M", "--to", "16M", "--idle", greedy + " 0 0", "--tolerance", tolerance};
