@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <limits>
 #include <memory>
 
@@ -75,7 +76,7 @@ std::string command_for_one_ceiling(const Options& options, std::uint64_t idle, 
   if (options.abort_refuses) words.emplace_back("--abort-refuses");
   words.emplace_back("--");
   words.insert(words.end(), options.command.begin(), options.command.end());
-  return shell_command(words);
+  return shell_command({"cd", std::filesystem::current_path()}) + " && " + shell_command(words);
 }
 
 Report run(const Options& options) {

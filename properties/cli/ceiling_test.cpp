@@ -83,6 +83,12 @@ TEST_F(Ceiling, ASmallExcessAsksForTheIdleSize) {
   EXPECT_TRUE(contains(sweep_of({"--steps", "2", "--from", "64M"}, command).errors, "lower --from"));
 }
 
+TEST_F(Ceiling, AFindingReplaysFromAnotherDirectory) {
+  write("vm.sh", "test $1 -ge 4 || kill -SEGV $$");
+  const Finding finding = only_finding(sweep_of({}, {"sh", "vm.sh", "{mib}"}));
+  EXPECT_TRUE(contains(shell("cd / && " + finding.reproduce).errors, finding.signature));
+}
+
 TEST_F(Ceiling, TheToleranceDecidesWhatIsOver) {
   const auto findings_with = [&](const std::string& tolerance) {
     const Words flags{"--from", "16M", "--to", "16M", "--idle", greedy + " 0 0", "--tolerance", tolerance};
