@@ -69,7 +69,7 @@ coalmine::Command coalmine::stress_command() {
       .examples = examples,
       .options = {{"COMMAND", &options->command, "The program and its arguments, after --", true},
                   {"--schedule NAME", &options->schedule, "Where to collect: novel, every or random:SEED"},
-                  {"--guard-all", &options->guard_all, "ChildGuard every block, not a sample; much slower"},
+                  {"--guard-all", &options->guard_all, "Guard every block, not a sample; much slower"},
                   {"--timeout", &options->timeout, "The longest that one run may take"},
                   {"--out DIR", &options->out, "Where findings, and the input that they need, are saved"},
                   {"--keep-going", &options->keep_going, "Run on past each bug, to find the rest"},
