@@ -74,9 +74,12 @@ const PropertyStore::Entry* PropertyStore::find(Value key) const {
   }
 }
 
+// A key takes over the slot of its own tombstone, or each deletion of it would lengthen its probe.
 void PropertyStore::enter_in_index(std::uint32_t hash, std::uint32_t position) {
   std::uint32_t probe = hash;
-  while (index()[probe & index_mask_] != 0) ++probe;
+  for (std::uint32_t slot; (slot = index()[probe & index_mask_]) != 0; ++probe) {
+    if ((slot ^ hash) <= index_mask_ && entries_[(slot & index_mask_) - 1].key.is_hole()) break;
+  }
   index()[probe & index_mask_] = (hash & ~index_mask_) | (position + 1);
 }
 

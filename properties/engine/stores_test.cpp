@@ -42,6 +42,24 @@ TEST_F(Stores, CompactionRemovesTombstones) {
   EXPECT_LE(object.properties.entries().size(), 32U);
 }
 
+TEST_F(Stores, AKeyThatComesAndGoesKeepsOneSlotOfTheIndex) {
+  auto& object = Object::make(heap);
+  for (std::size_t key = 1; key <= 70'000; ++key) object.put(heap, number(key), {});
+  const PropertyStore& store = object.properties;
+  // The index is the end of the block, and has 2^17 slots at this size.
+  const auto slots_taken = [&] {
+    const auto* end = static_cast<const std::uint32_t*>(store.block()) + store.block_bytes() / 4;
+    return std::count_if(end - (1 << 17), end, [](std::uint32_t slot) { return slot != 0; });
+  };
+  ASSERT_EQ(slots_taken(), 70'000);
+  for (std::size_t round = 0; round < 10'000; ++round) {
+    object.put(heap, number(0), number(round));
+    ASSERT_EQ(object.properties.remove(heap, object, number(0)), number(round));
+  }
+  EXPECT_EQ(slots_taken(), 70'001);
+  for (std::size_t key = 1; key <= 70'000; ++key) ASSERT_NE(store.find(number(key)), nullptr) << key;
+}
+
 TEST_F(Stores, AStoreThatDoesNotGrowConsultsNothing) {
   auto& object = Object::make(heap);
   auto& array = Array::make(heap);
