@@ -1,5 +1,7 @@
 // Functions that fill a fresh result across many charges. The nursery holds it, so they have no roots of
 // their own.
+#include <cstring>
+
 #include "engine/builtins/access.h"
 #include "engine/builtins/builtins.h"
 #include "engine/values/string.h"
@@ -27,13 +29,23 @@ Value entries(Call& call) {
   return result;
 }
 
+// Where the separator next begins, or the end of the text. Unlike `find`, memmem takes linear time. It gets a
+// window at a time, because a sanitizer checks all that it is given.
+std::size_t next_separator(std::string_view text, std::size_t start, std::string_view separator) {
+  for (const std::size_t stride = separator.size() + 1024; start < text.size(); start += stride) {
+    const std::string_view window = text.substr(start, stride + separator.size() - 1);
+    if (const void* found = memmem(window.data(), window.size(), separator.data(), separator.size()))
+      return static_cast<const char*>(found) - text.data();
+  }
+  return text.size();
+}
+
 Value split(Call& call) {
   const std::string_view text = call.as<String>(0).text();
   const std::string_view separator = call.as<String>(1).text();
   Array& result = Array::make(call.heap);
   for (std::size_t start = 0; start < text.size() + (separator.empty() ? 0 : 1);) {
-    const std::size_t end =
-        separator.empty() ? start + 1 : std::min(text.find(separator, start), text.size());
+    const std::size_t end = separator.empty() ? start + 1 : next_separator(text, start, separator);
     result.push(call.heap, String::make(call.heap, text.substr(start, end - start)));
     call.nursery.safe_point({result});
     start = end + separator.size();

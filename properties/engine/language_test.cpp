@@ -123,6 +123,18 @@ TEST(Language, ObjectsKeepInsertionOrderAndArraysHaveHoles) {
             R"(1 {"2":5,"a":3,"b":4} [1,3] [null,2])");
 }
 
+TEST(Language, SplitFindsASeparatorAtAnyOffsetAndIsNotQuadratic) {
+  EXPECT_EQ(transcript(R"(
+      n = 0; right = 0
+      repeat(2100,
+        parts = split(concat(string(n), "xy-", string(5)), "xy-"),
+        right = add(right, equal(size(get(parts, 0)), n)),
+        n = add(n, 1))
+      print(right)
+      print(size(split(string(20000000), add(string(10000000), "y")))))"),
+            "2100 1");
+}
+
 TEST(Language, BuildersGiveTheirResults) {
   EXPECT_EQ(transcript(R"(
       print(to_json(entries(object("a", 1)))); print(to_json(split("a--b--", "--"))); print(to_json(split("ab", "")))
