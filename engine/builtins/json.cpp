@@ -19,15 +19,26 @@ void check_nesting(std::size_t depth) {
     throw TypeError("JSON is nested too deeply: the limit is " + std::to_string(max_nesting));
 }
 
-std::size_t longest_string_in(std::string_view json) {
+// What the library may need while it reads. It buffers all since the start of the last string or number, and
+// keeps a string twice, in buffers that double. A syntax error copies that buffer several times, with eight
+// bytes for each control character.
+std::size_t library_bytes_for(std::string_view json) {
+  constexpr std::size_t copies = 4;
   std::size_t longest = 0;
-  for (std::size_t open = json.find('"'); open < json.size();) {
-    std::size_t close = open + 1;
-    while (close < json.size() && json[close] != '"') close += json[close] == '\\' ? 2 : 1;
-    longest = std::max(longest, close - open);
-    open = json.find('"', close + 1);
+  std::size_t buffered = 0;
+  bool in_string = false;
+  bool in_number = false;
+  bool escaped = false;
+  for (const unsigned char byte : json) {
+    const bool digit = byte >= '0' && byte <= '9';
+    if (!in_string && (byte == '"' || (digit && !in_number))) buffered = 0;
+    in_number = digit;
+    buffered += byte < ' ' ? 8 : 1;
+    longest = std::max(longest, buffered);
+    in_string ^= byte == '"' && !escaped;
+    escaped = byte == '\\' && !escaped;
   }
-  return longest;
+  return std::max(json.size(), copies * longest);
 }
 
 // Each open container has a stretch of the nursery to itself, and sheds it whenever it gains a member.
@@ -39,9 +50,7 @@ class Parser final : private JsonEvents {
 
   // The result is pinned.
   Value parse(std::string_view text) {
-    // The library buffers what it has read since the last token. A string it keeps twice, in buffers that
-    // double.
-    heap_.budget().gate(parser_site, std::max(text.size(), 4 * longest_string_in(text)));
+    heap_.budget().gate(parser_site, library_bytes_for(text));
     read_json(text, *this);
     return result_;
   }
@@ -157,7 +166,8 @@ class Writer {
     if (array != nullptr) return put("]");
     for_each_own(value, [&](Value key, Value stored) {
       put(std::exchange(separator, ","));
-      write_string(display(key));
+      const auto* name = key.as<String>();
+      name != nullptr ? write_string(name->text()) : write_string(display(key));
       put(":");
       write(stored, depth + 1);
     });
@@ -167,9 +177,20 @@ class Writer {
  private:
   void put(std::string_view piece) { text_.append(piece); }
 
+  // A piece at a time, because the ceiling does not see the library's copies, and escapes are six bytes long.
   void write_string(std::string_view bytes) {
-    text_.reserve_more(bytes.size() + 2);  // before the library makes its copy
-    put(json_string(bytes));
+    constexpr std::size_t piece_bytes = 4096;
+    text_.reserve_more(bytes.size() + 2);
+    for (std::size_t start = 0, end = 0; start == 0 || start < bytes.size(); start = end) {
+      end = start + piece_bytes;
+      // A character has at most three continuation bytes, which stay with it.
+      for (int i = 0; i < 3 && end < bytes.size() && (bytes[end] & 0xc0) == 0x80; ++i) ++end;
+      const std::string quoted = json_string(bytes.substr(start, end - start));
+      std::string_view piece = quoted;
+      piece.remove_prefix(start > 0 ? 1 : 0);
+      piece.remove_suffix(end < bytes.size() ? 1 : 0);
+      put(piece);
+    }
   }
 
   Runtime& runtime_;

@@ -135,6 +135,15 @@ TEST(Language, SplitFindsASeparatorAtAnyOffsetAndIsNotQuadratic) {
             "2100 1");
 }
 
+TEST(Language, ALongStringSurvivesJsonWhereverItsCharactersFall) {
+  EXPECT_EQ(transcript(R"(
+      n = 0
+      repeat(8, s = add(string(n), times("\xf0\x9f\x90\xa4\n\"", 3000)),
+        print(equal(parse_json(to_json(s)), s)), n = add(n, 1))
+      print(to_json("")); print(size(to_json(string(4096)))))"),
+            R"(1 1 1 1 1 1 1 1 "" 4098)");
+}
+
 TEST(Language, BuildersGiveTheirResults) {
   EXPECT_EQ(transcript(R"(
       print(to_json(entries(object("a", 1)))); print(to_json(split("a--b--", "--"))); print(to_json(split("ab", "")))

@@ -39,6 +39,16 @@ double peak_over_idle(std::size_t ceiling, const std::string& text, ExecutorKind
   return ratio;
 }
 
+void expect_near_the_ceiling(const std::string& text) {
+  EXPECT_LE(peak_over_idle(16 * MiB, text, ExecutorKind::bytecode, [](Script&) {}), 1.25) << text;
+}
+
+TEST(ResidentSize, StaysNearTheCeilingWhileJsonIsEscapedOrRejected) {
+  expect_near_the_ceiling(R"(to_json(times("\x01", 5000000)))");
+  expect_near_the_ceiling(R"(parse_json(times("\n", 7000000)))");
+  expect_near_the_ceiling(R"(parse_json(add(times("\n", 400000), "?")))");
+}
+
 TEST(ResidentSize, OfAGrowingObjectIsWithinFivePercentOfTheCeiling) {
   for (const ExecutorKind kind : executors) {
     EXPECT_LE(
