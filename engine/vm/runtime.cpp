@@ -14,6 +14,15 @@ namespace {
 
 const RootSites<3> runtime_roots{"runtime", {"globals", "constants", "range-error"}};
 
+// The host's copies of a message are outside the ceiling, so a long string is cut short.
+std::string message_of(Value thrown) {
+  constexpr std::size_t longest = 1000;
+  const auto* string = thrown.as<String>();
+  if (string == nullptr || string->size() <= longest) return display(thrown);
+  return std::string(string->text().substr(0, longest)) + "... (" + std::to_string(string->size()) +
+         " bytes)";
+}
+
 }  // namespace
 
 RuntimeOptions options_for(const Header& header) {
@@ -114,7 +123,7 @@ Outcome Runtime::outcome_of(const GuestError& error) const {
   if (const auto* thrown = dynamic_cast<const Thrown*>(&error)) {
     // A cleanup or a handler has passed the error on.
     if (thrown->value != roots_.range_error || !last_range_error_)
-      return {Ending::error, display(thrown->value)};
+      return {Ending::error, message_of(thrown->value)};
     range_error = &*last_range_error_;
   }
   if (range_error == nullptr) return {Ending::error, error.what()};

@@ -49,6 +49,11 @@ TEST(ResidentSize, StaysNearTheCeilingWhileJsonIsEscapedOrRejected) {
   expect_near_the_ceiling(R"(parse_json(add(times("\n", 400000), "?")))");
 }
 
+TEST(ResidentSize, StaysNearTheCeilingWhenALongStringIsThrown) {
+  expect_near_the_ceiling("throw(string(15000000))");
+  EXPECT_EQ(transcript("throw(string(1001))"), "[" + std::string(1000, 'x') + "... (1001 bytes)]");
+}
+
 TEST(ResidentSize, OfAGrowingObjectIsWithinFivePercentOfTheCeiling) {
   for (const ExecutorKind kind : executors) {
     EXPECT_LE(
