@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "canaries/verify.h"
 #include "cli/quantities.h"
 #include "cli/scenario_files.h"
 #include "cli/system/files.h"
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // A worker notices its own hangs long before this, unless it is blocked and so uses no processor time.
-constexpr double patience = 60;
+constexpr double usual_patience = 60;
 constexpr double look_interval = 0.1;
 constexpr std::size_t last_lines_shown = 12;
 
@@ -48,6 +49,16 @@ bool is_out_of_memory(std::uint64_t peak, const WorkOrder& order) {
   if (order.as_bytes || order.file.empty()) return true;
   return peak - resident_allowance >
          2 * read_scenario_file(order.file).header.ceiling.value_or(default_ceiling);
+}
+
+// A scenario that asks for more steps or memory than usual gets more time in proportion.
+double patience_for(const WorkOrder& order) try {
+  if (order.as_bytes || order.file.empty()) return usual_patience;
+  const Header header = read_scenario_file(order.file).header;
+  return usual_patience * std::max({1.0, static_cast<double>(header.steps.value_or(0)) / default_steps,
+                                    static_cast<double>(header.ceiling.value_or(0)) / default_ceiling});
+} catch (const UsageError&) {
+  return usual_patience;
 }
 
 // A replay reads its file more than once, which a pipe or a device would not bear.
@@ -144,7 +155,12 @@ void Worker::check_settings(WorkOrder order) {
 std::optional<Report> Worker::ask(const WorkOrder& order) {
   if (!child_) child_.emplace(launch_);
   child_->send(to_line(order));
-  for (double waited = 0; waited < patience || order.trace; waited += look_interval) {
+  std::optional<double> patience;
+  for (double waited = 0;; waited += look_interval) {
+    if (waited >= usual_patience && !order.trace) {
+      if (!patience) patience = patience_for(order);
+      if (waited >= *patience) break;
+    }
     const bool had_ended = child_->ends_within(0);
     const std::optional<std::string> line = child_->receive(look_interval);
     const std::uint64_t peak = had_ended ? 0 : peak_resident(child_->pid());
@@ -162,12 +178,13 @@ Report Worker::last_words(const WorkOrder& order) {
   const Exit exit = child_->wait(0);
   child_.reset();
   Finding finding =
-      out_of_memory_   ? make_finding(FindingKind::over_ceiling, "out-of-memory",
-                                      fmt::format("the process grew to {}", size_text(exit.peak_resident)))
-      : exit.timed_out ? make_finding(FindingKind::hang, "no-reply",
-                                      fmt::format("the target gave no reply in {}", duration_text(patience)))
-                       : make_finding(FindingKind::crash, plain_name(exit.text()),
-                                      fmt::format("the target ended with no reply: {}", exit.text()));
+      out_of_memory_ ? make_finding(FindingKind::over_ceiling, "out-of-memory",
+                                    fmt::format("the process grew to {}", size_text(exit.peak_resident)))
+      : exit.timed_out
+          ? make_finding(FindingKind::hang, "no-reply",
+                         fmt::format("the target gave no reply in {}", duration_text(patience_for(order))))
+          : make_finding(FindingKind::crash, plain_name(exit.text()),
+                         fmt::format("the target ended with no reply: {}", exit.text()));
   finding.notes = last_lines(exit.errors);
   return {.checks = {{order.file, Verdict::finding}}, .findings = {finding}};
 }
