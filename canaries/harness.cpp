@@ -15,6 +15,7 @@ namespace {
 constexpr std::uint64_t marks_per_step = 16;
 constexpr std::uint64_t marks_per_collection = 32;
 constexpr std::uint64_t steps_per_refusal = 4;  // unwinding is slow
+constexpr std::size_t bytes_per_step = 1024;
 
 struct Control : CellWithDestructor {
   static constexpr std::string_view type_name = "control";
@@ -152,7 +153,7 @@ void Harness::end_consult() {
 
 void Harness::granted(const Request& request) {
   note(budget_.granted(*heap_));
-  if (request.needs_block) steps_ += request.bytes / 1024;
+  if (request.needs_block) steps_ += request.bytes / bytes_per_step;
   end_consult();
   enforce();
 }
@@ -218,6 +219,7 @@ void Harness::collected(Collection collection) {
   tally.swept = heap_->guard().blocks_swept();
   marks_ += marks_per_collection + heap_->guard().live_bytes() / 32 + runtime_->thread().records.size();
   budget_.model.collected(heap_->budget().used());
+  stores_.forget_swept(heap_->guard());
   if (collection.cause == Cause::low_memory && !heap_->finalizers().is_draining())
     finalizers_.low_memory_collected();
 
@@ -258,11 +260,18 @@ std::optional<Finding> Harness::explain_access(std::uintptr_t address,
 }
 
 void Harness::stored(const Cell& owner, Value key, Value value) {
-  if (++steps_ / 2 <= max_steps_) stores_.stored(owner, key, value);
+  if (++steps_ / 2 <= max_steps_) steps_ += stores_.stored(owner, key, value) / bytes_per_step;
 }
 
 void Harness::resized(const Cell& array, std::size_t length) {
-  if ((steps_ += length / 1024) / 2 <= max_steps_) stores_.resized(array, length);
+  if (steps_ / 2 <= max_steps_) steps_ += stores_.resized(array, length) / bytes_per_step;
+}
+
+void Harness::scanned(std::size_t bytes) {
+  scanned_ += bytes;
+  if (scanned_ < bytes_per_step) return;
+  steps_ += std::exchange(scanned_, 0) / bytes_per_step - 1;
+  spend_step();
 }
 
 void Harness::safe_point(std::size_t still_pinned, std::size_t named) {

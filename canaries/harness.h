@@ -64,6 +64,7 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   void used_after_sweep(const Block& block, Use use) override;
   void step_began() override;
   void guest_ran() override;
+  void scanned(std::size_t bytes) override;
   void safe_point(std::size_t still_pinned, std::size_t named) override;
   void stored(const Cell& owner, Value key, Value value) override;
   void resized(const Cell& array, std::size_t length) override;
@@ -100,6 +101,7 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   std::uint64_t max_steps_;
   std::uint64_t steps_ = 0;
   std::uint64_t marks_ = 0;
+  std::size_t scanned_ = 0;  // bytes that do not yet add up to a step
   bool control_swept_ = false;
   bool in_collection_ = false;
   bool doomed_ = false;  // an uncatchable error is on its way out of the current entry

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_set>
 
 #include "engine/values/array.h"
 #include "engine/values/object.h"
@@ -21,22 +22,44 @@ bool capacity_matches(const void* block, std::size_t bytes) {
 
 }  // namespace
 
-void StoreModel::stored(const Cell& owner, Value key, Value value) {
+std::size_t StoreModel::stored(const Cell& owner, Value key, Value value) {
   const std::uint32_t serial = Block::of(&owner).serial;
   if (owner.is<Array>()) {
     auto& elements = arrays_[serial];
     const auto index = static_cast<std::size_t>(key.as_integer());
-    if (index >= elements.size()) elements.resize(index + 1, Value::hole());
+    const std::size_t filled = index >= elements.size() ? resize(elements, index + 1) : 0;
     elements[index] = value;
-  } else if (value.is_hole()) {
+    return filled;
+  }
+  if (value.is_hole()) {
     objects_[serial].erase(digest_of(key));
   } else {
     objects_[serial].try_emplace(digest_of(key), Property{{}, ++additions_}).first->second.value = value;
   }
+  const String* string = key.as<String>();
+  return string != nullptr ? string->size() : 0;
 }
 
-void StoreModel::resized(const Cell& array, std::size_t length) {
-  arrays_[Block::of(&array).serial].resize(length, Value::hole());
+std::size_t StoreModel::resized(const Cell& array, std::size_t length) {
+  return resize(arrays_[Block::of(&array).serial], length);
+}
+
+std::size_t StoreModel::resize(std::vector<Value>& elements, std::size_t length) {
+  const std::size_t added = length - std::min(length, elements.size());
+  new_elements_ += length > elements.capacity() ? length : 0;
+  elements.resize(length, Value::hole());
+  return added * sizeof(Value);
+}
+
+void StoreModel::forget_swept(const Guard& guard) {
+  constexpr std::size_t worth_a_search = 4 << 20;
+  if (new_elements_ < worth_a_search) return;
+  new_elements_ = 0;
+  std::unordered_set<std::uint32_t> live;
+  for (const Block* block : guard.blocks()) {
+    if (!block->swept && block->type == type_id<Array>) live.insert(block->serial);
+  }
+  std::erase_if(arrays_, [&](const auto& copy) { return !live.contains(copy.first); });
 }
 
 std::optional<Finding> StoreModel::check(const Block& block) {

@@ -14,8 +14,12 @@ namespace coalmine {
 
 class StoreModel {
  public:
-  void stored(const Cell& owner, Value key, Value value);
-  void resized(const Cell& array, std::size_t length);
+  // These two return the bytes that they hashed or filled, as the store itself had to.
+  std::size_t stored(const Cell& owner, Value key, Value value);
+  std::size_t resized(const Cell& array, std::size_t length);
+
+  // Drops the copies of swept arrays, once enough has been copied to pay for the search.
+  void forget_swept(const Guard& guard);
 
   // A `torn-state` finding if the block is an object or an array that differs from its copy.
   std::optional<Finding> check(const Block& block);
@@ -26,10 +30,13 @@ class StoreModel {
     std::uint64_t order;
   };
 
+  std::size_t resize(std::vector<Value>& elements, std::size_t length);
+
   std::pmr::monotonic_buffer_resource memory_{8192};
   // By the owner's serial, and by a digest of the key.
   std::pmr::unordered_map<std::uint32_t, std::pmr::unordered_map<std::uint64_t, Property>> objects_{&memory_};
-  std::pmr::unordered_map<std::uint32_t, std::pmr::vector<Value>> arrays_{&memory_};
+  std::pmr::unordered_map<std::uint32_t, std::vector<Value>> arrays_{&memory_};
+  std::size_t new_elements_ = 0;  // since swept arrays were last forgotten
   std::uint64_t additions_ = 0;
 };
 

@@ -20,6 +20,7 @@ Object& object_for(Value container, Value key) {
   Object* object = container.as<Object>();
   if (object == nullptr) reject_container(container);
   if (key.is_nil()) throw TypeError("nil is not a key");
+  if (const String* text = checked_build ? key.as<String>() : nullptr) note_scan(*text, text->size());
   return *object;
 }
 
@@ -94,6 +95,7 @@ struct Found {
 Found find_along_prototypes(const Object& object, Value key) {
   for (const Object* holder = &object;;) {
     if (const auto* entry = holder->properties.find(key)) return {entry, holder};
+    note_scan(*holder, sizeof(Object));
     const Value prototype = holder->prototype;
     holder = prototype.as<Object>();
     if (holder == nullptr) return {.proxy = prototype.as<Proxy>()};
@@ -103,7 +105,10 @@ Found find_along_prototypes(const Object& object, Value key) {
 }  // namespace
 
 Value behind_proxies(Value container) {
-  while (const auto* proxy = container.as<Proxy>()) container = target_of(*proxy);
+  while (const auto* proxy = container.as<Proxy>()) {
+    note_scan(*proxy, sizeof(Proxy));
+    container = target_of(*proxy);
+  }
   if (container.as<Object>() == nullptr && container.as<Array>() == nullptr) reject_container(container);
   return container;
 }

@@ -27,13 +27,16 @@ template <typename Visit>
 void for_each_own(Value container, Visit visit) {
   container = behind_proxies(container);
   if (const auto* array = container.as<Array>()) {
+    note_scan(*array, array->elements().size_bytes());
     for (std::size_t i = 0; i < array->size(); ++i) {
       const Value element = array->elements()[i];
       if (!element.is_hole()) visit(Value::integer(static_cast<std::int64_t>(i)), element);
     }
     return;
   }
-  for (const auto& [key, stored] : container.as<Object>()->properties.entries()) {
+  const Object& object = *container.as<Object>();
+  note_scan(object, object.properties.entries().size_bytes());
+  for (const auto& [key, stored] : object.properties.entries()) {
     if (!key.is_hole()) visit(key, stored);
   }
 }

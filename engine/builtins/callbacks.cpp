@@ -33,7 +33,9 @@ bool comes_before(Value a, Value b) {
     return a.is_integer() && (!b.is_integer() || a.as_integer() < b.as_integer());
   const String* left = a.as<String>();
   const String* right = b.as<String>();
-  return left != nullptr && (right == nullptr || left->text() < right->text());
+  if (left == nullptr || right == nullptr) return left != nullptr;
+  note_scan(*left, std::min(left->size(), right->size()));
+  return left->text() < right->text();
 }
 
 Value sort(Call& call) {
@@ -50,6 +52,7 @@ Value sort(Call& call) {
     return call[1].is_nil() ? comes_before(a, b) : call.runtime.call(call[1], {a, b}).is_true();
   };
   for (std::size_t width = 1; width < size; width *= 2, std::swap(from, to)) {
+    note_scan(array, size * sizeof(Value));
     for (std::size_t start = 0; start < size; start += 2 * width) {
       Value* const middle = from + std::min(start + width, size);
       std::merge(from + start, middle, middle, from + std::min(start + 2 * width, size), to + start, before);

@@ -105,6 +105,7 @@ class Parser final : private JsonEvents {
 
 Value parse_json(Call& call) {
   const std::string_view text = call.as<String>(0).text();
+  note_scan(call.as<String>(0), text.size());
   const Value reviver = call[1];
   if (reviver.is_nil()) return Parser(call).parse(text);
 
@@ -125,6 +126,7 @@ Value parse_json(Call& call) {
 
 Value parse_json_lines(Call& call) {
   std::string_view text = call.as<String>(0).text();
+  note_scan(call.as<String>(0), text.size());
   const Value field = call[1];
   Array& result = Array::make(call.heap);
   for (Parser parser(call); !text.empty(); call.nursery.safe_point({result})) {

@@ -51,6 +51,7 @@ Value inherit(Call& call) {
     for (const Object* above = &call.as<Object>(1); above != nullptr;
          above = above->prototype.get().as<Object>()) {
       if (above == &object) throw TypeError("an object cannot inherit from itself");
+      note_scan(*above, sizeof(Object));
     }
   }
   object.prototype = call[1];

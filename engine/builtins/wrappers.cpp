@@ -62,6 +62,7 @@ Value release(Call& call) {
   auto& halves = call.runtime.state<Retained>().halves;
   const auto found =
       call.size() == 0 ? halves.begin() : std::find(halves.begin(), halves.end(), half_of(call, 0));
+  if (call.size() > 0) note_scan(call.as<Wrapper>(0), (found - halves.begin()) * sizeof(void*));
   if (found == halves.end()) return {};
   (*found)->release();
   halves.erase(found);

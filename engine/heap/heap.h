@@ -170,6 +170,13 @@ class Heap {
   Finalizers finalizers_;
 };
 
+// For work that grows with a cell's contents but asks for no memory, which a harness could otherwise neither
+// count nor tell from a hang. It never collects, and may throw StepLimit. The plain build compiles it away.
+inline void note_scan(const Cell& cell, std::size_t bytes) {
+  if (checked_build && Block::of(&cell).heap->seam() != nullptr)
+    Block::of(&cell).heap->seam()->scanned(bytes);
+}
+
 // States that nothing in this scope collects. The checked build holds it to that.
 class NoCollectionScope {
  public:

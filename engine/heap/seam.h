@@ -63,6 +63,7 @@ class Seam {
   virtual void used_after_sweep(const Block&, Use) {}
   virtual void step_began() {}  // its call record is on top
   virtual void guest_ran() {}
+  virtual void scanned(std::size_t /*bytes*/) {}
   virtual void safe_point(std::size_t /*still_pinned*/, std::size_t /*named*/) {}
   // A hole as the value means that the key was removed.
   virtual void stored(const Cell& /*owner*/, Value /*key*/, Value /*value*/) {}

@@ -46,7 +46,9 @@ inline bool same(Value a, Value b) {
   if (a == b) return true;
   const String* left = a.as<String>();
   const String* right = left != nullptr ? b.as<String>() : nullptr;
-  return right != nullptr && left->hash() == right->hash() && left->text() == right->text();
+  if (right == nullptr || left->hash() != right->hash()) return false;
+  note_scan(*left, left->size());
+  return left->text() == right->text();
 }
 
 }  // namespace coalmine
