@@ -65,7 +65,8 @@ std::optional<Finding> BudgetOracle::collecting(Heap& heap, Collection collectio
   const bool pressure = collection.cause == Cause::pressure;
   const bool due =
       pressure ? model.checkpoint_may_collect(used) : model.threshold_may_collect(used + request_.bytes);
-  if (automatic_ && (++automatic_collections_ == 1 ? due : automatic_collections_ == 2)) return std::nullopt;
+  ++automatic_collections_;
+  if (automatic_ && (automatic_collections_ == 1 ? due : automatic_collections_ == 2)) return std::nullopt;
   const char* trigger = pressure ? "checkpoint" : "threshold";
   return make_finding(thrashing, trigger,
                       fmt::format("a {} collected with {} bytes in use, before that was due", trigger, used));

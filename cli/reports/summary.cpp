@@ -71,7 +71,9 @@ std::string verdict_reason(const Report& report) {
 
   std::map<Verdict, std::size_t> checks;
   for (const Check& check : report.checks) ++checks[check.verdict];
-  if (checks[Verdict::clean] > 0) {
+  // Beside a finding, "all checks passed" would only mislead: a campaign's checks are of its evidence.
+  const bool all_passed = checks[Verdict::clean] == report.checks.size();
+  if (checks[Verdict::clean] > 0 && (!all_passed || report.verdict() != Verdict::finding)) {
     clauses.push_back(fmt::format("{} of {} passed", count_text(checks[Verdict::clean]),
                                   counted(report.checks.size(), "check")));
   }

@@ -62,10 +62,10 @@ class BytecodeExecutor final : public Executor {
     const std::int64_t a = top[at.a].bits();
     const std::int64_t b = right.bits();
     std::int64_t result = Value::integer(a < b ? 1 : 0).bits();
-    const bool done = (a & b & 1) != 0 &&
-                      !(shortcut == Shortcut::add && __builtin_add_overflow(a, b - 1, &result)) &&
-                      !(shortcut == Shortcut::subtract && __builtin_sub_overflow(a, b - 1, &result));
-    if (done) [[likely]] {
+    const bool overflows = shortcut == Shortcut::add
+                               ? __builtin_add_overflow(a, b - 1, &result)
+                               : shortcut == Shortcut::subtract && __builtin_sub_overflow(a, b - 1, &result);
+    if ((a & b & 1) != 0 && !overflows) [[likely]] {
       top[at.a] = Value::from_bits(result);
       return top;
     }

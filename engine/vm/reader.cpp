@@ -153,7 +153,7 @@ class Reader {
     }
     unsigned char byte = 0;
     if (!accept('x') || text_.size() < 2 ||
-        std::from_chars(text_.data(), text_.data() + 2, byte, 16).ptr != text_.data() + 2) {
+        std::from_chars(&text_[0], &text_[1] + 1, byte, 16).ptr != text_.data() + 2) {
       fail(R"(unknown escape in a string: use \n, \t, \r, \", \\ or \xHH)");
     }
     text_.remove_prefix(2);
