@@ -33,14 +33,15 @@ RawStack::~RawStack() { deallocate(base_, capacity_bytes()); }
 
 void RawStack::set_capacity(std::size_t bytes) {
   const std::size_t used = used_bytes();
-  char* moved = nullptr;
-  if (is_mapped(bytes) && is_mapped(capacity_bytes())) {
-    moved = static_cast<char*>(mremap(base_, capacity_bytes(), bytes, MREMAP_MAYMOVE));
-    if (moved == MAP_FAILED) throw std::bad_alloc();
-  } else {
-    moved = allocate(bytes);
+  char* const moved = allocate(bytes);
+  // The pages move, and are not copied. They go onto a mapping of our own because ThreadSanitizer does not
+  // see mremap, and would take the last user of any other address for a race.
+  if (!is_mapped(bytes) || !is_mapped(capacity_bytes())) {
     std::copy_n(base_, used, moved);
     deallocate(base_, capacity_bytes());
+  } else if (mremap(base_, capacity_bytes(), bytes, MREMAP_MAYMOVE | MREMAP_FIXED, moved) == MAP_FAILED) {
+    deallocate(moved, bytes);
+    throw std::bad_alloc();
   }
   base_ = moved;
   top_ = moved + used;
