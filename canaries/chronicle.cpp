@@ -53,8 +53,6 @@ std::uint32_t Chronicle::note_place(const Runtime& runtime) {
   return calls_.size() - 1;
 }
 
-std::uint32_t Chronicle::note_birth(const Runtime& runtime) { return note_place(runtime); }
-
 std::uint32_t Chronicle::note_collection(const Runtime& runtime, Collection collection,
                                          const Consult& consult) {
   sweeps_.push_back({collection, consult, note_place(runtime), runtime.thread().records.size()});

@@ -28,7 +28,7 @@ class Chronicle {
   Chronicle(std::string script, bool with_stacks) : script_(std::move(script)), with_stacks_(with_stacks) {}
 
   // These return the numbers to keep in a block.
-  std::uint32_t note_birth(const Runtime& runtime);
+  std::uint32_t note_place(const Runtime& runtime);
   std::uint32_t note_collection(const Runtime& runtime, Collection collection, const Consult& consult);
   void note_step(const Runtime& runtime);
 
@@ -53,7 +53,6 @@ class Chronicle {
     std::uint32_t depth;
   };
 
-  std::uint32_t note_place(const Runtime& runtime);
   Moment moment(std::string role, std::string what, const Expr* call,
                 std::span<const std::uintptr_t> stack) const;
   Finding story(std::string_view signature, std::string message, const Block& block,

@@ -242,7 +242,7 @@ const std::vector<Block*>& Harness::check_live_heap() {
 
 // ---- Values
 
-void Harness::born(Block& block) { block.birth = chronicle_.note_birth(*runtime_); }
+void Harness::born(Block& block) { block.birth = chronicle_.note_place(*runtime_); }
 
 void Harness::used_after_sweep(const Block& block, Use use) {
   if (!run_.finding) note(chronicle_.stale_use(*runtime_, block, use));

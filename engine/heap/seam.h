@@ -51,7 +51,6 @@ class Seam {
 
   virtual void stack_growing(std::size_t /*bytes*/, std::size_t /*largest_stack*/) {}
   virtual void handle_changed(const Cell* /*wrapper*/, HandleEvent) {}
-  virtual void entry_began() {}
   virtual void entry_ended(bool /*by_uncatchable_error*/) {}
   virtual void guest_safe_point_passed() {}
   virtual void low_memory_notice_ended() {}

@@ -96,8 +96,6 @@ Value Runtime::call(Value function, std::initializer_list<Value> arguments) {
 }
 
 Outcome Runtime::as_entry(const std::function<void()>& guest) {
-  Seam* const seam = heap_.seam();
-  if (seam != nullptr) seam->entry_began();
   Outcome outcome;
   bool uncatchable = false;
   try {
@@ -114,7 +112,7 @@ Outcome Runtime::as_entry(const std::function<void()>& guest) {
     outcome.line = error.trace.empty() ? 0 : error_line_;
   }
   timing_dependent_ |= outcome.ending == Ending::refusal;
-  if (seam != nullptr) seam->entry_ended(uncatchable);
+  if (Seam* seam = heap_.seam()) seam->entry_ended(uncatchable);
   return outcome;
 }
 
