@@ -4,16 +4,16 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "cli/command.h"
+#include "cli/lines.h"
 #include "cli/system/files.h"
 
 namespace coalmine {
 namespace {
 
 std::string trimmed(const std::string& text) {
-  const char* blanks = " \t\r";
+  const char* blanks = " \t";
   const std::size_t start = text.find_first_not_of(blanks);
   return start == std::string::npos ? "" : text.substr(start, text.find_last_not_of(blanks) + 1 - start);
 }
@@ -44,16 +44,12 @@ Suppressions::Suppressions(const std::string& path) {
   if (path.empty()) return;
   std::string text = read_file(path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  std::istringstream lines(text);
+  if (text.find('\0') != std::string::npos) throw UsageError(path + ": save the file as UTF-8");
   int number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string_view written : lines_of(text)) {
     ++number;
     try {
-      line = trimmed(line);
-      if (line.find_first_of(std::string("\0\r", 2)) != std::string::npos) {
-        throw UsageError("save the file as UTF-8, with LF or CRLF line ends");
-      }
-      line = without_comment(line);
+      const std::string line = without_comment(trimmed(std::string(written)));
       if (!line.empty()) patterns_.push_back(pattern_in(line));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}:{}: {}", path, number, error.what()));

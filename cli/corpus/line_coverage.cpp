@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
 #include "cli/command.h"
+#include "cli/lines.h"
 #include "cli/system/child.h"
 
 namespace coalmine {
@@ -20,12 +19,11 @@ std::string output_of(const std::vector<std::string>& command) {
 // "SF:PATH" begins a file, and "DA:LINE,COUNT" is one of its lines.
 std::vector<FileCoverage> read_lcov(const std::string& text) {
   std::vector<FileCoverage> files;
-  std::istringstream records(text);
-  for (std::string record; std::getline(records, record);) {
+  for (const std::string_view record : lines_of(text)) {
     if (record.starts_with("SF:")) files.push_back({record.substr(3)});
     if (!record.starts_with("DA:")) continue;
     ++files.back().lines;
-    if (record.ends_with(",0")) files.back().missed.push_back(std::stoi(record.substr(3)));
+    if (record.ends_with(",0")) files.back().missed.push_back(std::stoi(std::string(record.substr(3))));
   }
   return files;
 }

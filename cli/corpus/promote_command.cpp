@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/corpus/corpus_commands.h"
+#include "cli/lines.h"
 #include "cli/replay/worker.h"
 #include "cli/reports/summary.h"
 #include "cli/scenario_files.h"
@@ -22,14 +23,12 @@ struct Options {
 
 // A regression scenario must be clean by itself. The rest of the text stays, comments and all.
 std::string without_faults(std::string text) {
-  while (const int line = read_scenario(text).fault_line) {
-    const auto after_line = [&](std::size_t start) {
-      const std::size_t end = text.find_first_of("\r\n", start);
-      return end == std::string::npos ? text.size() : end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  while (const int number = read_scenario(text).fault_line) {
+    const std::vector<std::string_view> lines = lines_of(text);
+    const auto start_of = [&](std::size_t index) {
+      return index < lines.size() ? static_cast<std::size_t>(lines[index].data() - text.data()) : text.size();
     };
-    std::size_t start = 0;
-    for (int i = 1; i < line; ++i) start = after_line(start);
-    text.erase(start, after_line(start) - start);
+    text.erase(start_of(number - 1), start_of(number) - start_of(number - 1));
   }
   return text;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "cli/lines.h"
 #include "cli/replay/flags.h"
 #include "cli/replay/minimiser.h"
 #include "cli/replay/replays.h"
@@ -25,12 +26,9 @@ struct Options {
 };
 
 Table as_table(const std::string& title, std::string_view text) {
-  Table table{title, {}};
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    table.rows.push_back({std::string(text.substr(0, end))});
-  }
-  table.columns = table.rows.front();
-  table.rows.erase(table.rows.begin());
+  Table table{title};
+  for (const std::string_view line : lines_of(text))
+    (table.columns.empty() ? table.columns : table.rows.emplace_back()).emplace_back(line);
   return table;
 }
 

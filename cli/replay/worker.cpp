@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "canaries/verify.h"
+#include "cli/lines.h"
 #include "cli/quantities.h"
 #include "cli/scenario_files.h"
 #include "cli/system/files.h"
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 // A worker notices its own hangs long before this, unless it is blocked and so uses no processor time.
 constexpr double usual_patience = 60;
 constexpr double look_interval = 0.1;
-constexpr std::size_t last_lines_shown = 12;
+constexpr std::ptrdiff_t last_lines_shown = 12;
 
 Description description_in(const Report& reply) {
   Description description;
@@ -69,13 +70,8 @@ std::string why_not_replayable(const fs::path& file) {
 }
 
 std::vector<std::string> last_lines(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) {
-    if (lines.size() == last_lines_shown) lines.erase(lines.begin());
-    lines.push_back(line);
-  }
-  return lines;
+  const std::vector<std::string_view> lines = lines_of(text);
+  return {lines.end() - std::min(std::ssize(lines), last_lines_shown), lines.end()};
 }
 
 constexpr std::string_view line_prefix = "line ";

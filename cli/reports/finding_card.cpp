@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/lines.h"
+
 namespace coalmine {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "cli/lines.h"
 #include "probe/finding.h"
 
 namespace coalmine {
@@ -32,14 +33,6 @@ std::string markup_text(const pugi::xml_document& document, unsigned pugi_flags)
   std::ostringstream text;
   document.save(text, "  ", pugi_flags);
   return text.str();
-}
-
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (std::size_t start = 0; start < text.size(); start += lines.back().size() + 1) {
-    lines.push_back(text.substr(start, text.find('\n', start) - start));
-  }
-  return lines;
 }
 
 }  // namespace coalmine

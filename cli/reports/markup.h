@@ -5,7 +5,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace coalmine {
 
@@ -33,8 +32,5 @@ class Element {
 };
 
 std::string markup_text(const pugi::xml_document& document, unsigned pugi_flags);
-
-// Without their line breaks.
-std::vector<std::string_view> lines_of(std::string_view text);
 
 }  // namespace coalmine

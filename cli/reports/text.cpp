@@ -51,8 +51,6 @@ std::string counts_text(const Counts& counts) {
   return text;
 }
 
-}  // namespace
-
 std::string table_text(const Table& table, bool colour) {
   std::vector<std::vector<std::string>> rows{table.columns};
   rows.insert(rows.end(), table.rows.begin(), table.rows.end());
@@ -80,6 +78,8 @@ std::string table_text(const Table& table, bool colour) {
   }
   return text;
 }
+
+}  // namespace
 
 std::string report_text(const Report& report, bool colour) {
   std::vector<std::string> blocks;

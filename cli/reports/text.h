@@ -9,6 +9,4 @@ namespace coalmine {
 // For a terminal or a log: tables, checks that are not clean, findings, counts, and last the verdict.
 std::string report_text(const Report& report, bool colour);
 
-std::string table_text(const Table& table, bool colour);
-
 }  // namespace coalmine

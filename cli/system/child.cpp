@@ -24,10 +24,6 @@ constexpr double longest_sleep = 0.1;
 // Enough to empty a pipe or a socket, but an escaped descendant that keeps writing cannot hold us.
 constexpr int last_reads = 64;
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 // Reads what has arrived, and closes the source at its end.
 std::string read_some(Descriptor& source) {
   std::array<char, 65536> buffer;
@@ -102,14 +98,14 @@ std::optional<std::string> Child::receive(double timeout) {
 }
 
 void Child::pump_until(const std::function<bool()>& done, double timeout) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch clock;
   for (double left = timeout; end_notice_.is_open() && !done() && left >= 0;) {
     throw_if_interrupted();
     if (pump(static_cast<int>(std::ceil(std::min(left, longest_sleep) * 1000)))) {
       pollfd notice{end_notice_.number(), POLLIN};
       if (poll(&notice, 1, 0) > 0) kill();
     }
-    left = timeout - seconds_since(start);
+    left = timeout - clock.seconds();
   }
 }
 
@@ -149,7 +145,7 @@ void Child::reap() {
   exit_.code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   exit_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   exit_.peak_resident = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
-  exit_.seconds = seconds_since(start_);
+  exit_.seconds = clock_.seconds();
 }
 
 Exit run_child(Launch launch, double timeout) { return Child(std::move(launch)).wait(timeout); }

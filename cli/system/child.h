@@ -1,7 +1,6 @@
 // A child process that cannot outlive this object or this process, and neither can the rest of its group.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "cli/system/interrupt.h"
 #include "cli/system/launch.h"
+#include "cli/system/stopwatch.h"
 
 namespace coalmine {
 
@@ -53,8 +53,6 @@ class Child {
   pid_t pid() const { return process_.pid; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void pump_until(const std::function<bool()>& done, double timeout);
   bool pump(int milliseconds);
   void flush_requests();
@@ -63,7 +61,7 @@ class Child {
   InterruptDeferral deferral_;
   Launch launch_;
   ChildGuard guard_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch clock_;
   Launched process_;
   Descriptor end_notice_;  // readable once the child has ended, and closed once it is reaped
   void (*interrupt_handler_)(int) = nullptr;  // set aside while the child is interactive

@@ -126,6 +126,14 @@ TEST(HtmlReport, ALongScenarioShowsItsStartAndItsMoments) {
   EXPECT_EQ(xpath(main, "count(//div[@data-line=3999 or @data-line=1 or @data-line=2000])"), "2");
 }
 
+TEST(HtmlReport, AScenariosLinesAreThoseThatTheReaderCounts) {
+  Report report = report_with("x");
+  report.findings[0].scenario = "coalmine 1\ra = array()\r\ngc()\n";
+  const std::string main = main_of(report_html(report));
+  EXPECT_EQ(xpath(main, "//div[span='born']/code"), "a = array()");
+  EXPECT_EQ(xpath(main, "//div[span='used']/code"), "gc()");
+}
+
 TEST(HtmlReport, AnAxisOfBytesHasBinaryTicks) {
   const Report report{.plots = {{"", "consult", "bytes in use", {{"used", false, {{0, 0}, {1000, 65536}}}}}}};
   const std::string main = main_of(report_html(report));
