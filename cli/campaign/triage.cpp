@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/replay/minimiser.h"
 #include "cli/scenario_files.h"
@@ -18,7 +19,7 @@ constexpr double seconds_to_minimise = 20;
 
 // With the header lines that make it replay by itself. Nothing if it is not a scenario.
 std::optional<std::string> as_scenario(const Suspect& suspect) {
-  if (TargetProgram{suspect.target}.takes_bytes()) return std::nullopt;
+  if (suspect.target == reader_target) return std::nullopt;
   try {
     Scenario scenario = read_scenario(suspect.input);
     scenario.header.target = suspect.target;
@@ -40,6 +41,17 @@ std::string why_it_cannot_count(const fs::path& file, const std::vector<std::str
   return error.what();
 }
 
+// Bytes cannot carry the mark. To minimise them again costs little, since every candidate fails.
+bool may_be_raw(const Replay& replay) {
+  return replay.order.as_bytes || replay.finding.value().scenario.ends_with(raw_mark);
+}
+
+// A name in the folder that no other text has.
+fs::path name_by_contents(const fs::path& folder, const fs::path& like, const std::string& text) {
+  return folder /
+         fmt::format("{}-{}{}", like.stem().string(), digest(text).substr(0, 8), like.extension().string());
+}
+
 }  // namespace
 
 Triage::Triage(const CampaignFolder& folder, Worker& worker, std::vector<std::string> faults)
@@ -56,11 +68,10 @@ Triage::Triage(const CampaignFolder& folder, Worker& worker, std::vector<std::st
 void Triage::take_up(const fs::path& file) {
   std::string why = why_it_cannot_count(file, faults_);
   if (why.empty()) {
-    const Replay result = replay(file, false);
-    if (result.finding && !findings_.contains(result.finding->signature))
-      return adopt(file, result.finding->signature);
+    const Replay result = worker_.replay(order_for(file));
+    if (result.finding && !findings_.contains(result.finding->signature)) return adopt(result);
     // What a killed campaign had yet to sort out.
-    if (result.finding && (holds_bytes(file) || result.finding->scenario.ends_with(raw_mark))) {
+    if (result.finding && may_be_raw(result)) {
       fs::remove(file);
       return;
     }
@@ -70,9 +81,7 @@ void Triage::take_up(const fs::path& file) {
   }
   fs::path kept = file;
   if (file.parent_path() != folder_.unconfirmed()) {
-    kept = folder_.unconfirmed() / fmt::format("{}-{}{}", file.stem().string(),
-                                               digest(read_scenario_text(file)).substr(0, 8),
-                                               file.extension().string());
+    kept = name_by_contents(folder_.unconfirmed(), file, read_scenario_text(file));
     rename(file, kept);
   }
   set_aside_.rows.push_back({kept, why});
@@ -90,7 +99,18 @@ fs::path Triage::save(const Suspect& suspect) const {
 bool Triage::examine(const Suspect& suspect) {
   if (findings_.contains(suspect.signature)) return false;
   const fs::path file = save(suspect);
-  const Replay result = replay(file, false);
+  // libFuzzer times out again and again on a target that blocks, and gives no signature.
+  const bool blocks = suspect.signature.empty() && suspect.slow_or_large &&
+                      worker_.glance(order_for(file)) == Silence::asleep;
+  const std::string expected = blocks ? no_reply_signature : suspect.signature;
+  if (findings_.contains(expected)) {
+    fs::remove(file);
+    return false;
+  }
+  // A hang is slow to confirm, so it is minimised first, and one replay confirms both.
+  const std::optional<Replay> minimised =
+      expected.starts_with("hang:") ? minimise_file(file, expected) : std::nullopt;
+  const Replay result = minimised ? *minimised : worker_.replay(order_for(file));
   if (!result.finding) {
     // Every replay should be exact, so anything but a matter of time or memory is Coalmine's own failure.
     const std::string claim = !suspect.signature.empty() ? suspect.signature
@@ -103,43 +123,47 @@ bool Triage::examine(const Suspect& suspect) {
   }
   const bool is_new = !findings_.contains(result.finding->signature);
   if (is_new) {
-    adopt(file, result.finding->signature);
+    adopt(result);
   } else {
     fs::remove(file);
   }
   return is_new;
 }
 
-Replay Triage::replay(const fs::path& file, bool in_full) {
+WorkOrder Triage::order_for(const fs::path& file) const {
   // Bytes have no header to name the faults.
-  return worker_.replay({.file = file,
-                         .faults = holds_bytes(file) ? faults_ : std::vector<std::string>(),
-                         .plot = in_full,
-                         .stacks = in_full});
+  return {.file = file, .faults = holds_bytes(file) ? faults_ : std::vector<std::string>(), .plot = true};
 }
 
-void Triage::adopt(const fs::path& file, const std::string& signature) {
-  // The digest keeps apart signatures that have one plain name.
-  const fs::path home =
-      file.parent_path() == folder_.findings()
-          ? file
-          : folder_.findings() / fmt::format("{}-{}{}", plain_name(signature), digest(signature).substr(0, 4),
-                                             file.extension().string());
-  rename(file, home);
-  Replay result = replay(home, true);
-  if (!result.finding)
-    throw std::runtime_error(home.string() + " gives a finding in one replay, and none in the next");
-  findings_[signature] = std::move(result);
+std::optional<Replay> Triage::minimise_file(const fs::path& file, const std::string& signature) {
+  std::optional<Replay> smallest = minimise(worker_, order_for(file), signature, seconds_to_minimise);
+  if (!smallest) return std::nullopt;
+  write_file(file, smallest->finding.value().scenario);
+  worker_.relocate(*smallest, file);
+  return smallest;
+}
+
+void Triage::adopt(Replay replay) {
+  const fs::path file = replay.order.file;
+  const std::string signature = replay.finding.value().signature;
+  if (file.parent_path() != folder_.findings()) {
+    // The digest keeps apart signatures that have one plain name.
+    fs::path home =
+        folder_.findings() / fmt::format("{}-{}{}", plain_name(signature), digest(signature).substr(0, 4),
+                                         file.extension().string());
+    // An earlier run's file keeps its name, even if it shows another bug now.
+    if (exists(home)) home = name_by_contents(folder_.findings(), home, replay.finding->scenario);
+    rename(file, home);
+    worker_.relocate(replay, home);
+  }
+  if (may_be_raw(replay)) unminimised_.push_back(signature);
+  findings_[signature] = std::move(replay);
 }
 
 void Triage::minimise_findings() {
-  for (auto& [signature, result] : findings_) {
-    const Finding& finding = *result.finding;
-    if (!finding.scenario.ends_with(raw_mark)) continue;
-    const std::string text =
-        print_scenario(minimise(worker_, read_scenario(finding.scenario), signature, seconds_to_minimise));
-    write_file(finding.file, text);
-    adopt(fs::path(finding.file), signature);
+  for (const std::string& signature : std::exchange(unminimised_, {})) {
+    Replay& replay = findings_.at(signature);
+    replay = minimise_file(replay.order.file, signature).value_or(replay);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,13 +34,15 @@ class Triage {
  private:
   std::filesystem::path save(const Suspect& suspect) const;
   void take_up(const std::filesystem::path& file);
-  Replay replay(const std::filesystem::path& file, bool in_full);
-  void adopt(const std::filesystem::path& file, const std::string& signature);
+  WorkOrder order_for(const std::filesystem::path& file) const;
+  std::optional<Replay> minimise_file(const std::filesystem::path& file, const std::string& signature);
+  void adopt(Replay replay);
 
   const CampaignFolder& folder_;
   Worker& worker_;
   std::vector<std::string> faults_;
   std::map<std::string, Replay> findings_;
+  std::vector<std::string> unminimised_;               // signatures
   std::vector<std::pair<std::string, Check>> doubts_;  // with the signature that was claimed
   Table set_aside_{"Earlier findings that this run does not show", {"file", "why"}};
 };

@@ -36,7 +36,7 @@ std::string without_faults(std::string text) {
 Verdict run(const Options& options) {
   const fs::path file = options.file;
   const bool bytes = holds_bytes(file);
-  const Header header = bytes ? Header{.target = "reader"} : read_scenario_file(file).header;
+  const Header header = bytes ? Header{.target = reader_target} : read_scenario_file(file).header;
   if (options.target.empty() && header.target.empty())
     throw UsageError(options.file + " has no `target` line: give --target");
   Worker worker(find_target(!options.target.empty() ? options.target : plain_name(header.target)));

@@ -26,7 +26,7 @@ std::optional<WorkOrder> narrowed(Worker& worker, WorkOrder order, const Finding
 
 void debug_finding(Worker& worker, WorkOrder order, const Finding& finding) {
   order.trace = order.plot = order.stacks = false;
-  order.as_bytes = worker.target().takes_bytes() || holds_bytes(order.file);
+  order.as_bytes = worker.takes_as_bytes(order);
   const std::optional<WorkOrder> one_collection = narrowed(worker, order, finding);
   if (one_collection) {
     fmt::print(stderr, "coalmine: gdb stops just before the collection at {}\n", printable(finding.consult));

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/replay/worker.h"
-#include "engine/vm/scenario.h"
 
 namespace coalmine {
 
-// The smallest scenario that it finds, in the time given, with the same signature as the one given. Where one
-// injection is enough, the schedule names it. The faults are those of the header.
-Scenario minimise(Worker& worker, Scenario scenario, const std::string& signature, double seconds);
+// Seeks, for the time given, the smallest input that has this signature, starting from the order's file. A
+// scenario's header takes the faults that it needs, and names the injection where one is enough.
+//
+// Returns its replay in full, whose finding holds its text and has yet to be relocated. Returns nothing if it
+// is the file as it stands, or if that replay does not show the signature.
+std::optional<Replay> minimise(Worker& worker, const WorkOrder& order, const std::string& signature,
+                               double seconds);
 
 }  // namespace coalmine

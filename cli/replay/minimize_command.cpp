@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "cli/lines.h"
 #include "cli/replay/flags.h"
 #include "cli/replay/minimiser.h"
 #include "cli/replay/replays.h"
-#include "cli/scenario_files.h"
 #include "cli/system/files.h"
 
 namespace coalmine {
@@ -34,36 +32,28 @@ Table as_table(const std::string& title, std::string_view text) {
 
 Report run(const Options& options) {
   Worker worker(find_target(options.target));
-  if (worker.target().takes_bytes() || holds_bytes(options.file)) {
-    throw UsageError(options.file + ": the reader's inputs are bytes, and only a scenario can be minimised");
-  }
-  const WorkOrder order{.file = options.file, .faults = options.faults, .stacks = false};
+  const WorkOrder order{.file = options.file, .faults = options.faults, .plot = true};
   worker.check_settings(order);
   const Replay original = worker.replay(order);
   if (original.check.verdict == Verdict::bad_input) return {.checks = {original.check}};
   if (!original.finding)
     throw UsageError(options.file + ": there is no finding to keep; is a --fault missing?");
 
-  const std::string output = options.output.empty()
-                                 ? fs::path(options.file).replace_extension(".min.scenario").string()
-                                 : options.output;
+  const char* extension = original.order.as_bytes ? ".min.bytes" : ".min.scenario";
+  const std::string output =
+      options.output.empty() ? fs::path(options.file).replace_extension(extension).string() : options.output;
   check_writable(output);
-  Scenario scenario = read_scenario_file(options.file);
-  std::vector<std::string>& faults = scenario.header.faults;
-  for (const std::string& fault : options.faults) {
-    if (std::ranges::find(faults, fault) == faults.end()) faults.push_back(fault);
-  }
-  const std::string text =
-      print_scenario(minimise(worker, scenario, original.finding->signature, options.time.seconds));
+  Replay smallest =
+      minimise(worker, order, original.finding->signature, options.time.seconds).value_or(original);
+  const std::string text = smallest.finding.value().scenario;
   write_file(output, text);
+  worker.relocate(smallest, output);
 
   Report report;
   report.tables.push_back(as_table(
       fmt::format("{} ({} bytes, from {})", output, text.size(), original.finding->scenario.size()), text));
   // A device, such as /dev/stdout, cannot be read back.
-  add_replay(report, fs::is_regular_file(fs::symlink_status(output))
-                         ? worker.replay({.file = output, .plot = true})
-                         : original);
+  add_replay(report, fs::is_regular_file(fs::symlink_status(output)) ? smallest : original);
   return report;
 }
 
@@ -78,7 +68,7 @@ Command minimize_command() {
               "  coalmine minimize bug.scenario -o small.scenario --time 10s",
           .options = {{"FILE", &state->file, "A scenario that has a finding", true},
                       {"-o,--out FILE", &state->output,
-                       "Where to write the result; by default, NAME.min.scenario"},
+                       "Where to write the result; by default, NAME.min.scenario or NAME.min.bytes"},
                       fault_option(state->faults),
                       target_option(state->target),
                       {"--time", &state->time, "Settle for the best so far after this long"}},

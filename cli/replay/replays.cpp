@@ -30,8 +30,9 @@ std::vector<Replay> replay_files(Worker& worker, unsigned jobs,
   std::set<std::string> signatures;
   for (Replay& replay : replays) {
     if (!replay.finding || !signatures.insert(replay.finding->signature).second) continue;
-    WorkOrder order = settings;
-    order.file = replay.finding->file;
+    if (replay.finding->kind == FindingKind::hang) continue;  // it has all that a second wait would give
+    WorkOrder order = replay.order;
+    order.stacks = true;
     order.trace = false;
     Replay with_stacks = worker.replay(order);
     if (with_stacks.shows(replay.finding->signature)) replay.finding = std::move(with_stacks.finding);

@@ -9,8 +9,15 @@
 #include "cli/system/installation.h"
 
 namespace coalmine {
+namespace {
 
 namespace fs = std::filesystem;
+
+std::string folder_name_of(const fs::path& file) {
+  return absolute(file).lexically_normal().parent_path().filename();
+}
+
+}  // namespace
 
 std::vector<TargetProgram> shipped_targets() {
   static const std::vector<TargetProgram> targets = [] {
@@ -53,7 +60,7 @@ std::vector<fs::path> corpus_folders(const std::vector<std::string>& named) {
 }
 
 std::string home_target(const fs::path& file) {
-  const std::string folder = absolute(file).lexically_normal().parent_path().filename();
+  const std::string folder = folder_name_of(file);
   const auto has_that_name = [&](const TargetProgram& target) { return target.name == folder; };
   return std::ranges::any_of(shipped_targets(), has_that_name) ? folder : "";
 }
@@ -69,8 +76,7 @@ std::vector<fs::path> scenarios_for(const TargetProgram& target, const fs::path&
 }
 
 bool holds_bytes(const fs::path& file) {
-  return file.extension() == bytes_extension ||
-         TargetProgram{absolute(file).lexically_normal().parent_path().filename()}.takes_bytes();
+  return file.extension() == bytes_extension || folder_name_of(file) == reader_target;
 }
 
 }  // namespace coalmine

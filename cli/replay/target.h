@@ -7,12 +7,15 @@
 
 namespace coalmine {
 
+// The one target whose inputs are any bytes, and are read but not run.
+constexpr const char* reader_target = "reader";
+
 struct TargetProgram {
   std::string name;
   std::filesystem::path program;
   bool shipped = true;  // false: it was given by path
 
-  bool takes_bytes() const { return name == "reader"; }
+  bool takes_bytes() const { return name == reader_target; }
 };
 
 std::vector<TargetProgram> shipped_targets();

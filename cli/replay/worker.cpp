@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "canaries/verify.h"
 #include "cli/lines.h"
 #include "cli/quantities.h"
 #include "cli/scenario_files.h"
+#include "cli/system/activity.h"
 #include "cli/system/files.h"
 #include "cli/system/installation.h"
 #include "cli/system/memory.h"
@@ -24,42 +24,29 @@ namespace fs = std::filesystem;
 // A worker notices its own hangs long before this, unless it is blocked and so uses no processor time.
 constexpr double usual_patience = 60;
 constexpr double look_interval = 0.1;
+// Many times what a usual scenario takes. A wait for a processor does not count, so load changes nothing.
+constexpr double glance_seconds = 0.1;
+constexpr double glance_interval = 0.01;
 constexpr std::ptrdiff_t last_lines_shown = 12;
+constexpr std::string_view line_prefix = "line ";
 
-Description description_in(const Report& reply) {
-  Description description;
-  for (const Table& table : reply.tables) {
-    for (const std::vector<std::string>& row : table.rows) {
-      if (table.title == "target") {
-        std::istringstream names(row.at(1));
-        for (std::string name; names >> name;) description.evidence.push_back(name);
-      } else if (table.title == "faults") {
-        description.faults.push_back({row.at(0), row.at(1), row.at(2)});
-      } else if (table.title == "root sites") {
-        description.root_sites.push_back({row.at(0), row.at(1), row.at(2)});
-      } else if (table.title == "consult sites") {
-        description.consult_sites.push_back({row.at(0), row.at(1), row.at(2), row.at(3) == "yes"});
-      }
-    }
-  }
-  return description;
+// An input that is no scenario has the defaults.
+Header header_of(const WorkOrder& order) try {
+  return order.as_bytes || order.file.empty() ? Header() : read_scenario_file(order.file).header;
+} catch (const UsageError&) {
+  return {};
 }
 
 bool is_out_of_memory(std::uint64_t peak, const WorkOrder& order) {
   if (peak <= resident_allowance) return false;
-  if (order.as_bytes || order.file.empty()) return true;
-  return peak - resident_allowance >
-         2 * read_scenario_file(order.file).header.ceiling.value_or(default_ceiling);
+  return order.as_bytes || peak - resident_allowance > 2 * header_of(order).ceiling.value_or(default_ceiling);
 }
 
 // A scenario that asks for more steps or memory than usual gets more time in proportion.
-double patience_for(const WorkOrder& order) try {
-  if (order.as_bytes || order.file.empty()) return usual_patience;
-  const Header header = read_scenario_file(order.file).header;
+double patience_for(const WorkOrder& order) {
+  const Header header = header_of(order);
   return usual_patience * std::max({1.0, static_cast<double>(header.steps.value_or(0)) / default_steps,
                                     static_cast<double>(header.ceiling.value_or(0)) / default_ceiling});
-} catch (const UsageError&) {
-  return usual_patience;
 }
 
 // A replay reads its file more than once, which a pipe or a device would not bear.
@@ -74,11 +61,7 @@ std::vector<std::string> last_lines(const std::string& text) {
   return {lines.end() - std::min(std::ssize(lines), last_lines_shown), lines.end()};
 }
 
-constexpr std::string_view line_prefix = "line ";
-
 }  // namespace
-
-std::string NamedSite::place() const { return shortest_path(file).string() + ':' + line; }
 
 Worker::Worker(TargetProgram target, Launch launch) : target_(std::move(target)), launch_(std::move(launch)) {
   launch_.command = {target_.program};
@@ -103,7 +86,7 @@ Replay Worker::replay(WorkOrder order) {
   if (const std::string cause = why_not_replayable(order.file); !cause.empty()) {
     return {.check = {order.file, Verdict::bad_input, cause}};
   }
-  order.as_bytes = order.as_bytes || target_.takes_bytes() || holds_bytes(order.file);
+  order.as_bytes = takes_as_bytes(order);
   const bool was_used = child_.has_value();
   std::optional<Report> reply = ask(order);
   if (!reply && was_used && child_->ends_within(0)) {
@@ -113,8 +96,10 @@ Replay Worker::replay(WorkOrder order) {
   }
   if (!reply) reply = last_words(order);
 
-  Replay replay{
-      .check = reply->checks.at(0), .counts = std::move(reply->counts), .plots = std::move(reply->plots)};
+  Replay replay{.order = order,
+                .check = reply->checks.at(0),
+                .counts = std::move(reply->counts),
+                .plots = std::move(reply->plots)};
   Check& check = replay.check;
   check.name = order.file;
   if (check.verdict == Verdict::bad_input && check.detail.starts_with(line_prefix)) {
@@ -124,10 +109,37 @@ Replay Worker::replay(WorkOrder order) {
     Finding& finding = replay.finding.emplace(std::move(reply->findings.front()));
     finding.file = order.file;
     finding.reproduce = command_for(order);
-    if (finding.scenario.empty()) finding.scenario = read_scenario_text(order.file);
+    finding.scenario = read_scenario_text(order.file);  // the reply's copy has lost any invalid UTF-8
     check.detail = finding.signature;
   }
   return replay;
+}
+
+Silence Worker::glance(WorkOrder order) {
+  order.as_bytes = takes_as_bytes(order);
+  if (child_ && child_->ends_within(0)) child_.reset();
+  if (!child_) ask({});  // so that its start is not counted
+  const Activity first = activity_of(child_->pid());
+  child_->send(to_line(order));
+  Activity last = first;
+  for (double slept = 0; !child_->receive(glance_interval) && !child_->ends_within(0);) {
+    const Activity now = activity_of(child_->pid());
+    slept = now.asleep && now.processor_seconds == last.processor_seconds ? slept + glance_interval : 0;
+    last = now;
+    if (std::max(slept, now.processor_seconds - first.processor_seconds) < glance_seconds) continue;
+    child_.reset();
+    return slept >= glance_seconds ? Silence::asleep : Silence::busy;
+  }
+  return Silence::none;
+}
+
+void Worker::relocate(Replay& replay, const std::string& file) const {
+  Finding& finding = replay.finding.value();
+  for (Moment& moment : finding.moments) {
+    if (!moment.script.empty()) moment.script = file;
+  }
+  replay.order.file = replay.check.name = finding.file = file;
+  finding.reproduce = command_for(replay.order);
 }
 
 void Worker::check_settings(WorkOrder order) {
@@ -190,7 +202,8 @@ std::string Worker::command_for(const WorkOrder& order) const {
   const auto flag = [&](const char* name, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {name, value});
   };
-  flag("--target", !target_.shipped ? target_.program.string() : target_.takes_bytes() ? target_.name : "");
+  const bool needs_reader = order.as_bytes && !holds_bytes(order.file);
+  flag("--target", !target_.shipped ? target_.program.string() : needs_reader ? reader_target : "");
   for (const std::string& fault : order.faults) flag("--fault", fault);
   flag("--inject", order.inject);
   flag("--executor", order.executor);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/replay/description.h"
 #include "cli/replay/target.h"
 #include "cli/system/child.h"
 #include "fuzz/protocol.h"
@@ -16,7 +17,11 @@ namespace coalmine {
 // A process that holds this much, beyond twice its scenario's ceiling, is out of memory.
 constexpr std::uint64_t resident_allowance = std::uint64_t{2} << 30;
 
+// The finding of a target that has not replied in a minute.
+constexpr const char* no_reply_signature = "hang:no-reply";
+
 struct Replay {
+  WorkOrder order;
   Check check;
   std::optional<Finding> finding;
   Counts counts;
@@ -26,28 +31,8 @@ struct Replay {
   bool shows(const std::string& signature) const { return finding && finding->signature == signature; }
 };
 
-struct FaultEntry {
-  std::string name;
-  std::string kind;
-  std::string target;
-};
-
-struct NamedSite {
-  std::string name;
-  std::string file;
-  std::string line;
-  bool holds_in_flight = false;  // of a consult site
-
-  std::string place() const;  // "FILE:LINE"
-};
-
-// What a target says of itself.
-struct Description {
-  std::vector<std::string> evidence;  // the counts that a campaign must show
-  std::vector<FaultEntry> faults;
-  std::vector<NamedSite> root_sites;
-  std::vector<NamedSite> consult_sites;
-};
+// How a target spends the time in which it does not reply.
+enum class Silence { none, asleep, busy };
 
 class Worker {
  public:
@@ -59,6 +44,16 @@ class Worker {
   const Description& description() const { return description_; }
 
   Replay replay(WorkOrder order);
+
+  // A quick guess at whether the order hangs, where to be sure takes from a second to a minute.
+  Silence glance(WorkOrder order);
+
+  // Makes the replay tell of another file with the same contents.
+  void relocate(Replay& replay, const std::string& file) const;
+
+  bool takes_as_bytes(const WorkOrder& order) const {
+    return order.as_bytes || target_.takes_bytes() || holds_bytes(order.file);
+  }
 
   // Throws UsageError if the order's faults, schedule or executor would be refused with any scenario.
   void check_settings(WorkOrder order);

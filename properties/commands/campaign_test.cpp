@@ -42,6 +42,36 @@ TEST_F(Campaign, ACrashIsAFinding) {
   EXPECT_EQ(run.report.findings[0].kind, FindingKind::crash);
 }
 
+TEST_F(Campaign, AHangIsAFindingAndIsMinimised) {
+  const Verified run = find_first("tombstones-fill-index");
+  ASSERT_EQ(run.report.findings.size(), 1) << run.output;
+  const Finding& finding = run.report.findings[0];
+  EXPECT_EQ(finding.kind, FindingKind::hang);
+  EXPECT_EQ(finding.moments.at(0).script, finding.file);
+  EXPECT_FALSE(contains(read(finding.file), "not minimised"));
+  EXPECT_TRUE(contains(shell(finding.reproduce).output, "signature: " + finding.signature));
+}
+
+TEST_F(Campaign, AnInputThatIsNoScenarioIsMinimisedAsBytes) {
+  write_fake_target(R"([[ $text == *$'\xff'*')'* ]] && finding crash read)");
+  write("blamed", "coalmine 1\nprint(\xff, gc())\n((");
+  const Verified run = verify(fuzzing({"./fake", "--first"}));
+  ASSERT_EQ(run.report.findings.size(), 1) << run.output;
+  EXPECT_TRUE(run.report.findings[0].file.ends_with(".bytes"));
+  EXPECT_EQ(read(run.report.findings[0].file), "\xff)");
+}
+
+TEST_F(Campaign, ANewFindingNeverReplacesAnEarlierOnesFile) {
+  write_fake_target("[[ $text ]] && finding crash $text");
+  write("blamed", "a");
+  const std::string earlier = verify(fuzzing({"./fake", "--first"})).report.findings.at(0).file;
+  write(earlier, "b");  // as when half a fix makes it show another bug
+  write("known.txt", "crash:b\n");
+  EXPECT_EQ(coalmine(fuzzing({"./fake", "--first", "--known", "known.txt"})).code, 1);
+  EXPECT_EQ(read(earlier), "b");
+  EXPECT_EQ(files_in("coalmine-out/findings").size(), 2);
+}
+
 TEST_F(Campaign, AnEarlierFindingThatDoesNotApplyIsKeptAndFailsNothing) {
   const std::string saved = find_first(growth_fault).report.findings.at(0).scenario;
   write("coalmine-out/findings/fixed.scenario", growing);

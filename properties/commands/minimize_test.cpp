@@ -52,6 +52,21 @@ TEST_F(Minimize, KeepsTheSignatureNamesOneCollectionAndLeavesTheInput) {
                        "signature: swept-in-flight:property-growth"));
 }
 
+TEST_F(Minimize, AHangIsWaitedOutOnlyForTheInputAndTheResult) {
+  write_fake_target("[[ $text == *x* ]] && sleep 2 && echo $text >>waited && finding hang wait");
+  write("bug.bytes", "abcdefxghijk");
+  EXPECT_EQ(coalmine({"minimize", "bug.bytes", "--target", "./fake"}).code, 1);
+  EXPECT_EQ(read("bug.min.bytes"), "x");
+  EXPECT_EQ(read("waited"), "abcdefxghijk\nx\n");
+}
+
+TEST_F(Minimize, WhatIsMerelySlowIsNotTakenForTheHang) {
+  write_fake_target("[[ $text == *x* ]] && sleep 0.5 && [[ $text == *y* ]] && finding hang wait");
+  write("bug.bytes", "xay");
+  EXPECT_EQ(coalmine({"minimize", "bug.bytes", "--target", "./fake"}).code, 1);
+  EXPECT_EQ(read("bug.min.bytes"), "xy");
+}
+
 TEST_F(Minimize, RefusesAScenarioWithNoFinding) {
   write("good.scenario", growing);
   EXPECT_EQ(coalmine({"minimize", "good.scenario"}).code, 2);

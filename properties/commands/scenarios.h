@@ -23,6 +23,29 @@ class ScenarioCommand : public EndToEnd {
     return arguments;
   }
 
+  // Writes the target ./fake. To replay, it runs a line of bash, which sees the input as $text and may call
+  // `finding KIND PLACE`. To fuzz, it blames the contents of the file `blamed`.
+  void write_fake_target(const std::string& replay) const {
+    write("fake", R"(#!/bin/bash
+export LC_ALL=C
+if [[ ! $COALMINE_WORKER ]]; then
+  cp ../../../blamed crash && mv crash artifacts/crash-0123456789012345678901234567890123456789
+  exec sleep 600
+fi
+finding() { reply='"checks": [{"verdict": "finding"}], "findings": [{"kind": "'$1'", "signature": "'$1:$2'"}]'; }
+while read -r order <&3; do
+  reply='"checks": [{"verdict": "clean"}]'
+  if [[ $order =~ \"file\":\[([0-9,]+)\] ]]; then
+    printf -v file '\\x%x' ${BASH_REMATCH[1]//,/ }
+    IFS= read -rd '' text <"${file@E}"
+    )" + replay + R"(
+  fi
+  echo "{\"schema\": 1, $reply}" >&4
+done
+)");
+    permissions(folder / "fake", std::filesystem::perms::owner_all);
+  }
+
   std::set<std::string> files_in(const std::string& name) const {
     std::set<std::string> files;
     std::error_code absent;
