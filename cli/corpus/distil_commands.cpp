@@ -46,9 +46,16 @@ std::vector<TargetProgram> targets_of(const Options& options) {
   return options.target.empty() ? shipped_targets() : std::vector{find_target(options.target)};
 }
 
-// With no --target, only its folder says whose a file is.
+bool is_a_campaigns_corpus(const fs::path& folder) {
+  return CampaignFolder::is_at(folder / "..") && equivalent(folder, folder / "../corpus");
+}
+
+// In a campaign, or with no --target, only its folder says whose a file is.
 Files files_of(const TargetProgram& target, const fs::path& folder, const Options& options) {
-  if (!options.target.empty()) return scenarios_for(target, folder);
+  if (!options.target.empty()) {
+    if (!is_a_campaigns_corpus(folder)) return scenarios_for(target, folder);
+    return exists(folder / target.name) ? scenarios_under(folder / target.name) : Files();
+  }
   Files files;
   for (const fs::path& file : scenarios_under(folder)) {
     const std::string home = home_target(file);

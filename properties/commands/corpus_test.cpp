@@ -30,6 +30,17 @@ TEST_F(Corpus, PruneRemovesOnlyGeneratedFilesThatAddNothing) {
   EXPECT_EQ(files_in("c"), needed);
 }
 
+TEST_F(Corpus, PruningOneTargetOfACampaignLeavesAnEmbeddersInputs) {
+  write("out/format", "coalmine campaign 1\n");
+  write("out/corpus/budget/named.scenario", growing);
+  write("out/corpus/budget/named-too.scenario", growing + "gc()\n");
+  write("out/corpus/my_fuzzer/0000000000000000.scenario", growing);
+  const std::set<std::string> needed = files_in("out");
+  write("out/corpus/budget/0000000000000000.scenario", growing);
+  EXPECT_EQ(coalmine({"corpus", "prune", "out", "--target", "budget"}).code, 0);
+  EXPECT_EQ(files_in("out"), needed);
+}
+
 TEST_F(Corpus, PromoteGivesWhatTheSelfTestWantsAndOverwritesNothing) {
   const std::string header = "coalmine 1\ntarget property_store\nfault " + growth_fault + '\n';
   write("bug.scenario", header + "# Why it matters.\nset(object(), key(), canary())\n");
