@@ -9,10 +9,10 @@
 #include <map>
 #include <stdexcept>
 
+#include "engine/vm/sizes.h"
+
 namespace coalmine {
 namespace {
-
-using Units = std::map<std::string, long double>;
 
 constexpr std::array size_names{"B", "KiB", "MiB", "GiB", "TiB"};
 
@@ -20,43 +20,30 @@ constexpr std::array size_names{"B", "KiB", "MiB", "GiB", "TiB"};
   throw std::invalid_argument(fmt::format("'{}' is not {}", text, wanted));
 }
 
-// A long double holds every 64-bit size exactly.
-long double parse_quantity(std::string_view text, const Units& units, long double limit,
-                           std::string_view wanted) {
+}  // namespace
+
+std::uint64_t parse_size(std::string_view text) {
+  const std::optional<std::size_t> size = read_size(text);
+  if (!size) refuse(text, "a size such as 65536, 64KiB or 1.5M, below 2^63 bytes");
+  return *size;
+}
+
+double parse_duration(std::string_view text) {
+  const std::map<std::string, double> units{{"", 1},   {"ms", 0.001}, {"s", 1},
+                                            {"m", 60}, {"h", 3600},   {"d", 86400}};
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
   std::string unit;
   for (const unsigned char c : text.substr(digits.size())) unit += static_cast<char>(std::tolower(c));
   unit.erase(0, unit.find_first_not_of(' '));
 
-  long double number = 0;
+  double number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end() || !units.contains(unit)) refuse(text, wanted);
+  if (error != std::errc() || end != digits.end() || !units.contains(unit))
+    refuse(text, "a time such as 90s, 5m or 8h");
   number *= units.at(unit);
-  if (number >= limit) throw std::invalid_argument(fmt::format("'{}' is too large", text));
-  return number;
-}
-
-Units size_units() {
-  Units units{{"", 1}, {"b", 1}};
-  long double factor = 1;
-  for (const std::string prefix : {"k", "m", "g", "t"}) {
-    factor *= 1024;
-    for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = factor;
-  }
-  return units;
-}
-
-}  // namespace
-
-std::uint64_t parse_size(std::string_view text) {
-  return static_cast<std::uint64_t>(
-      parse_quantity(text, size_units(), 0x1p63L, "a size such as 65536, 64KiB or 1.5M"));
-}
-
-double parse_duration(std::string_view text) {
-  const Units units{{"", 1}, {"ms", 0.001L}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
   // The limit, 31 years, keeps a deadline within the range of the clocks.
-  return static_cast<double>(parse_quantity(text, units, 1e9L, "a time such as 90s, 5m or 8h"));
+  if (number >= 1e9) throw std::invalid_argument(fmt::format("'{}' is too large", text));
+  return number;
 }
 
 template <typename Number>

@@ -49,9 +49,10 @@ Verification examine(const Scenario& scenario, VerifyOptions options) {
   return result;
 }
 
-Verification examine_bytes(std::string_view bytes) {
+std::variant<Verification, ScenarioError> examine_bytes(std::string_view bytes) {
   const Watch watch;
-  const Scenario scenario = read_scenario(bytes);
+  Scenario scenario;
+  if (auto error = try_read_scenario(bytes, scenario)) return std::move(*error);
   const auto broken = [](const std::string& how) {
     Finding finding =
         make_finding(FindingKind::diverged, "round-trip", "a scenario that was read and printed " + how);
@@ -64,8 +65,12 @@ Verification examine_bytes(std::string_view bytes) {
   } catch (const ScenarioError& error) {
     return broken(std::string("is refused: ") + error.what());
   }
-  const Bytecode compiled{Program(scenario.body, target_functions())};
-  return {Verdict::clean, "reads, prints and compiles"};
+  try {
+    const Bytecode compiled{Program(scenario.body, target_functions())};
+  } catch (const ScenarioError& error) {
+    return error;
+  }
+  return Verification{Verdict::clean, "reads, prints and compiles"};
 }
 
 }  // namespace coalmine

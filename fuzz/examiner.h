@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "canaries/verify.h"
@@ -20,7 +21,7 @@ void plant_with_header(const Scenario& scenario, std::vector<std::string> others
 Verification examine(const Scenario& scenario, VerifyOptions options);
 
 // What the `reader` target checks: any bytes are either refused with a line, or read as a scenario that
-// survives being printed. Throws ScenarioError for the former.
-Verification examine_bytes(std::string_view bytes);
+// survives being printed.
+std::variant<Verification, ScenarioError> examine_bytes(std::string_view bytes);
 
 }  // namespace coalmine

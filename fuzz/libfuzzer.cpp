@@ -87,27 +87,25 @@ class Fuzzer final : private Spectator {
  private:
   bool replays_files() const { return !files_.empty(); }
 
-  static std::optional<Scenario> try_to_read(std::string_view text) {
-    try {
-      return text.empty() ? std::nullopt : std::optional(read_scenario(text));
-    } catch (const ScenarioError&) {
-      return std::nullopt;
-    }
+  std::optional<Scenario> try_to_read(std::string_view text) {
+    if (text.empty()) return std::nullopt;
+    // libFuzzer mostly mutates what it has just run.
+    if (last_scenario_ && text == last_text_) return std::exchange(last_scenario_, std::nullopt);
+    Scenario scenario;
+    if (try_read_scenario(text, scenario)) return std::nullopt;
+    return scenario;
   }
 
   Verification test_bytes() {
-    try {
-      Verification result = examine_bytes(input_);
-      journal_.read_bytes(true);
-      return result;
-    } catch (const ScenarioError&) {
-      journal_.read_bytes(false);
-      return {};
-    }
+    auto result = examine_bytes(input_);
+    auto* verification = std::get_if<Verification>(&result);
+    journal_.read_bytes(verification != nullptr);
+    return verification != nullptr ? std::move(*verification) : Verification();
   }
 
   Verification test_scenario() {
-    Scenario scenario = read_scenario(input_);
+    Scenario& scenario = last_scenario_.emplace(read_scenario(input_));
+    last_text_ = input_;
     // While fuzzing, a fault never comes from an input, and neither does a finding that is only an
     // expectation.
     if (replays_files()) {
@@ -163,6 +161,8 @@ class Fuzzer final : private Spectator {
   std::size_t replayed_ = 0;
   std::string file_ = "input";
   std::string_view input_;
+  std::string last_text_;
+  std::optional<Scenario> last_scenario_;
   std::vector<std::string> faults_;
   std::set<std::string> signatures_;
   bool keeps_going_ = std::getenv(environment::keep_going) != nullptr;

@@ -60,10 +60,8 @@ class Replay {
     try {
       plant(order_.faults);
       text_ = read_start_of(order_.file);
-      return report(order_.as_bytes ? examine_bytes(text_) : examine_scenario());
+      return report(order_.as_bytes ? examine_as_bytes() : examine_scenario());
     } catch (const ScenarioError& error) {
-      if (order_.as_bytes)
-        return report({Verdict::clean, fmt::format("is refused at line {}: {}", error.line, error.what())});
       return report({Verdict::bad_input,
                      error.line > 0 ? fmt::format("line {}: {}", error.line, error.what()) : error.what()});
     } catch (const std::invalid_argument& error) {
@@ -84,6 +82,13 @@ class Replay {
   }
 
  private:
+  Verification examine_as_bytes() const {
+    auto result = examine_bytes(text_);
+    if (const auto* error = std::get_if<ScenarioError>(&result))
+      return {Verdict::clean, fmt::format("is refused at line {}: {}", error->line, error->what())};
+    return std::get<Verification>(std::move(result));
+  }
+
   Verification examine_scenario() {
     Scenario scenario = read_scenario(text_);
     Header& header = scenario.header;

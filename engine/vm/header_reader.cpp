@@ -1,153 +1,157 @@
 #include "engine/vm/header_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <bitset>
 #include <charconv>
-#include <locale>
-#include <sstream>
+#include <span>
 
 #include "engine/heap/heap.h"
 
 namespace coalmine {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
+enum class Keyword {
+  coalmine,
+  ceiling,
+  inject,
+  executor,
+  automatic,
+  expect,
+  steps,
+  depth,
+  interrupt,
+  target,
+  fault,
+  unknown,
+};
 constexpr std::array<std::string_view, 11> keywords{"coalmine",  "ceiling", "inject", "executor",
                                                     "automatic", "expect",  "steps",  "depth",
                                                     "interrupt", "target",  "fault"};
 
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+// Where the word is, in either case, or else the number of choices.
+std::size_t position_among(std::span<const std::string_view> choices, std::string_view word) {
+  const auto same_letter = [](char lower, char any) { return any == lower || any == lower - 'a' + 'A'; };
+  const auto matches = [&](std::string_view choice) { return std::ranges::equal(choice, word, same_letter); };
+  return std::ranges::find_if(choices, matches) - choices.begin();
 }
 
 struct Line {
-  explicit Line(std::string_view text, int line_number = 0) : number(line_number) {
+  explicit Line(std::string_view text) {
     text = trimmed(text.substr(0, text.find('#')));
-    const std::string_view word = text.substr(0, text.find_first_of(" \t:"));
-    keyword = lower_case(word);
+    is_empty = text.empty();
+    const std::string_view word(
+        text.begin(), std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t' || c == ':'; }));
+    keyword = static_cast<Keyword>(position_among(keywords, word));
     value = trimmed(text.substr(word.size()));
     while (value.starts_with(':')) value = trimmed(value.substr(1));
   }
 
-  [[noreturn]] void reject(std::string_view wanted) const {
-    throw ScenarioError(number, fmt::format("'{}' takes {}, not '{}'", keyword, wanted, value.substr(0, 40)));
+  bool is_in_header() const {
+    return keyword != Keyword::unknown && !value.empty() && value[0] != '=' && value[0] != '(';
   }
+  std::string_view name() const { return keywords.at(static_cast<std::size_t>(keyword)); }
 
-  std::uint64_t positive() const {
-    std::uint64_t result = 0;
-    const auto [end, error] = std::from_chars(value.begin(), value.end(), result);
-    if (error != std::errc() || end != value.end() || result == 0) reject("a positive whole number");
-    return result;
-  }
-
-  // The position of the value among the choices.
-  std::size_t choice(std::initializer_list<std::string_view> choices, std::string_view wanted) const {
-    const auto* const found = std::find(choices.begin(), choices.end(), lower_case(value));
-    if (found == choices.end()) reject(wanted);
-    return found - choices.begin();
-  }
-
-  std::string keyword;
+  Keyword keyword;
   std::string_view value;
-  int number;
+  bool is_empty;
 };
 
-void check_version(const Line& line) {
-  if (line.keyword != "coalmine") {
-    throw ScenarioError(line.number,
-                        fmt::format("not a scenario: it must begin with 'coalmine {}'", scenario_format));
-  }
-  if (line.positive() > scenario_format) {
-    throw ScenarioError(line.number,
-                        fmt::format("format version {} is newer than this Coalmine, which reads version {}",
-                                    line.value, scenario_format));
-  }
-}
+class HeaderReader {
+ public:
+  HeaderReader(Source& source, Scenario& scenario) : source_(source), scenario_(scenario) {}
 
-void apply(const Line& line, Scenario& scenario) {
-  Header& header = scenario.header;
-  if (line.keyword == "ceiling") {
-    header.ceiling = read_size(line.value);
-    if (header.ceiling.value_or(0) == 0 || *header.ceiling > max_ceiling)
-      line.reject("a size such as 64KiB, up to 16GiB");
-  } else if (line.keyword == "inject") {
-    header.inject = line.value;
-    scenario.inject_line = line.number;
-  } else if (line.keyword == "executor") {
-    const std::size_t choice = line.choice({"tree", "bytecode", "both"}, "tree, bytecode or both");
-    if (choice < 2) header.executor = static_cast<ExecutorKind>(choice);
-  } else if (line.keyword == "automatic") {
-    header.automatic = line.choice({"off", "on"}, "on or off") == 1;
-  } else if (line.keyword == "expect") {
-    header.expect =
-        static_cast<Ending>(line.choice({"completes", "error", "refusal"}, "completes, error or refusal"));
-  } else if (line.keyword == "steps") {
-    header.steps = line.positive();
-  } else if (line.keyword == "depth") {
-    header.depth = line.positive();
-  } else if (line.keyword == "interrupt") {
-    header.interrupt = line.positive();
-  } else if (line.keyword == "target") {
-    header.target = line.value;
-  } else {
-    header.faults.emplace_back(line.value);
-    scenario.fault_line = line.number;
+  void read() {
+    for (; !source_.text.empty(); ++source_.line) {
+      const std::string_view text = source_.text.substr(0, source_.text.find('\n'));
+      const Line line(text);
+      if (!line.is_empty && seen_.any() && !line.is_in_header()) return;
+      source_.text.remove_prefix(std::min(text.size() + 1, source_.text.size()));
+      if (!line.is_empty) apply(line);
+    }
+    if (seen_.any()) return;
+    source_.line = 1;
+    source_.fail("the file is empty: a scenario begins with 'coalmine {}'", scenario_format);
   }
-}
+
+ private:
+  void apply(const Line& line) {
+    if (seen_.none() && line.keyword != Keyword::coalmine)
+      return source_.fail("not a scenario: it must begin with 'coalmine {}'", scenario_format);
+    auto seen = seen_[static_cast<std::size_t>(line.keyword)];
+    if (seen && line.keyword != Keyword::fault) return source_.fail("'{}' is given twice", line.name());
+    seen = true;
+
+    Header& header = scenario_.header;
+    switch (line.keyword) {
+      case Keyword::coalmine:
+        if (positive(line) > scenario_format) {
+          source_.fail("format version {} is newer than this Coalmine, which reads version {}", line.value,
+                       scenario_format);
+        }
+        break;
+      case Keyword::ceiling:
+        header.ceiling = read_size(line.value);
+        if (header.ceiling.value_or(0) == 0 || *header.ceiling > max_ceiling)
+          reject(line, "a size such as 64KiB, up to 16GiB");
+        break;
+      case Keyword::inject:
+        header.inject = line.value;
+        scenario_.inject_line = source_.line;
+        break;
+      case Keyword::executor:
+        if (const auto kind = choice(line, {"tree", "bytecode", "both"}, "tree, bytecode or both"); kind < 2)
+          header.executor = static_cast<ExecutorKind>(kind);
+        break;
+      case Keyword::automatic: header.automatic = choice(line, {"off", "on"}, "on or off") == 1; break;
+      case Keyword::expect:
+        header.expect = static_cast<Ending>(
+            choice(line, {"completes", "error", "refusal"}, "completes, error or refusal"));
+        break;
+      case Keyword::steps: header.steps = positive(line); break;
+      case Keyword::depth: header.depth = positive(line); break;
+      case Keyword::interrupt: header.interrupt = positive(line); break;
+      case Keyword::target: header.target = line.value; break;
+      default: header.faults.emplace_back(line.value); scenario_.fault_line = source_.line;
+    }
+  }
+
+  void reject(const Line& line, std::string_view wanted) {
+    source_.fail("'{}' takes {}, not '{}'", line.name(), wanted, line.value.substr(0, 40));
+  }
+
+  std::uint64_t positive(const Line& line) {
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(line.value.begin(), line.value.end(), number);
+    if (error != std::errc() || end != line.value.end() || number == 0)
+      reject(line, "a positive whole number");
+    return number;
+  }
+
+  std::size_t choice(const Line& line, std::initializer_list<std::string_view> choices,
+                     std::string_view wanted) {
+    const std::size_t position = position_among(choices, line.value);
+    if (position == choices.size()) reject(line, wanted);
+    return position;
+  }
+
+  Source& source_;
+  Scenario& scenario_;
+  std::bitset<keywords.size()> seen_;
+};
 
 }  // namespace
 
-std::optional<std::size_t> read_size(std::string_view text) {
-  double number = 0;
-  const std::string digits(text.substr(0, text.find_first_not_of("0123456789.")));
-  std::istringstream stream(digits);  // libc++ 19 has no from_chars for a double
-  stream.imbue(std::locale::classic());
-  if (!(stream >> number) || !stream.eof()) return std::nullopt;
-  const std::string unit = lower_case(trimmed(text.substr(digits.size())));
-  const std::size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
-  if (power == std::string_view::npos) return std::nullopt;
-  const std::string_view suffix = std::string_view(unit).substr(unit.empty() ? 0 : 1);
-  if (!suffix.empty() && (power == 0 ? suffix != "ytes" : suffix != "b" && suffix != "ib"))
-    return std::nullopt;
-  number *= static_cast<double>(std::size_t{1} << (10 * power));
-  if (number <= 0x1p53) return static_cast<std::size_t>(number);
-  return std::nullopt;
-}
+bool is_header_line(std::string_view line) { return Line(line).is_in_header(); }
 
-bool is_header_line(std::string_view line_text) {
-  const Line line(line_text);
-  return std::find(keywords.begin(), keywords.end(), line.keyword) != keywords.end() && !line.value.empty() &&
-         line.value[0] != '=' && line.value[0] != '(';
-}
-
-int read_header(std::string_view& text, Scenario& scenario) {
-  std::vector<std::string> seen;
-  int number = 1;
-  for (; !text.empty(); ++number) {
-    const std::string_view line_text = text.substr(0, text.find('\n'));
-    const Line line(line_text, number);
-    if (!line.keyword.empty() || !line.value.empty()) {
-      if (!seen.empty() && !is_header_line(line_text)) break;
-      if (std::find(seen.begin(), seen.end(), line.keyword) != seen.end()) {
-        throw ScenarioError(number, fmt::format("'{}' is given twice", line.keyword));
-      }
-      seen.empty() ? check_version(line) : apply(line, scenario);
-      if (line.keyword != "fault") seen.push_back(line.keyword);
-    }
-    text.remove_prefix(std::min(line_text.size() + 1, text.size()));
-  }
-  if (seen.empty()) throw ScenarioError(1, "the file is empty: a scenario begins with 'coalmine 1'");
-  return number;
-}
+void read_header(Source& source, Scenario& scenario) { HeaderReader(source, scenario).read(); }
 
 }  // namespace coalmine

@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "engine/vm/scenario.h"
+#include "engine/vm/source.h"
 
 namespace coalmine {
 
 // Whether the line is a header line, and not an expression that begins with the same word.
 bool is_header_line(std::string_view line);
 
-// Consumes the header from the front of `text`, and returns the number of the line that follows it.
-int read_header(std::string_view& text, Scenario& scenario);
+// Consumes the header from the front of the source.
+void read_header(Source& source, Scenario& scenario);
 
 }  // namespace coalmine

@@ -49,13 +49,6 @@ std::string_view name_of(Ending ending) {
   return names.at(static_cast<std::size_t>(ending));
 }
 
-std::string print_size(std::size_t bytes) {
-  constexpr std::array units{"", "KiB", "MiB", "GiB"};
-  std::size_t unit = 0;
-  for (; unit + 1 < units.size() && bytes > 0 && bytes % 1024 == 0; ++unit) bytes /= 1024;
-  return std::to_string(bytes) + units.at(unit);
-}
-
 std::string print_scenario(const Scenario& scenario) {
   const Header& header = scenario.header;
   std::string out;

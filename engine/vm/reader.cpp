@@ -12,33 +12,30 @@ namespace coalmine {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_word_character(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 class Reader {
  public:
-  Reader(std::string_view text, int line) : text_(text), line_(line) {}
+  explicit Reader(Source& source) : source_(source), text_(source.text) {}
 
-  std::vector<Node> statements() {
-    std::vector<Node> body;
+  void read_statements(std::vector<Node>& body) {
     for (skip_space(true); !text_.empty(); skip_space(true)) {
       const std::string_view start = text_;
-      body.push_back(expression(1));
+      read_expression(append(body, 8), 1);
       skip_space(false);
       if (accept(';') || text_.empty() || text_[0] == '\n') continue;
-      const std::string_view line = start.substr(0, start.find('\n'));
-      if (is_header_line(line))
-        fail(fmt::format("'{}' belongs in the header, above the first expression", body.back().text));
+      if (is_header_line(start.substr(0, start.find('\n'))))
+        return source_.fail("'{}' belongs in the header, above the first expression", body.back().text);
       if (body.size() == 1 && body[0].kind == Node::Kind::name)
-        fail(fmt::format("unknown header line '{}'", body[0].text));
-      fail("expected the end of the line, but found " + next_thing());
+        return source_.fail("unknown header line '{}'", body[0].text);
+      source_.fail("expected the end of the line, but found {}", next_thing());
     }
-    return body;
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const { throw ScenarioError(line_, cause); }
+  static Node& append(std::vector<Node>& nodes, std::size_t usual_count) {
+    if (nodes.empty()) nodes.reserve(usual_count);
+    return nodes.emplace_back();
+  }
 
   std::string next_thing() const {
     if (text_.empty()) return "the end of the file";
@@ -54,7 +51,7 @@ class Reader {
       if (c == '#') {
         text_.remove_prefix(std::min(text_.find('\n'), text_.size()));
       } else if (c == ' ' || c == '\t' || c == '\r' || (c == '\n' && across_lines)) {
-        line_ += c == '\n' ? 1 : 0;
+        source_.line += c == '\n' ? 1 : 0;
         text_.remove_prefix(1);
       } else {
         return;
@@ -68,49 +65,50 @@ class Reader {
     return true;
   }
 
+  template <typename Test>
+  std::string_view take_while(Test test) {
+    const std::string_view taken(text_.begin(), std::ranges::find_if_not(text_, test));
+    text_.remove_prefix(taken.size());
+    return taken;
+  }
   std::string_view word() {
-    const std::string_view found(text_.begin(),
-                                 std::find_if_not(text_.begin(), text_.end(), is_word_character));
-    text_.remove_prefix(found.size());
-    return found;
+    return take_while(
+        [](char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); });
   }
 
-  Node expression(std::size_t depth) {
+  void read_expression(Node& node, std::size_t depth) {
     skip_space(true);
-    if (depth > max_nesting) fail(fmt::format("nested too deeply: the limit is {}", max_nesting));
-    Node node{.line = line_};
-    if (accept('"')) {
-      read_string(node);
-    } else if (!text_.empty() && (text_[0] == '-' || is_digit(text_[0]))) {
-      read_integer(node);
-    } else {
-      read_named(node, depth);
-    }
-    return node;
-  }
+    if (depth > max_nesting) return source_.fail("nested too deeply: the limit is {}", max_nesting);
+    node.line = source_.line;
+    if (accept('"')) return read_string(node);
+    if (!text_.empty() && (text_[0] == '-' || is_digit(text_[0]))) return read_integer(node);
 
-  void read_named(Node& node, std::size_t depth) {
     const std::string_view name = word();
-    if (name.empty()) fail("expected an expression, but found " + next_thing());
+    if (name.empty()) return source_.fail("expected an expression, but found {}", next_thing());
     if (name == "nil") return;
     node.kind = Node::Kind::name;
     node.text = name;
     skip_space(false);
     if (accept('=')) {
       node.kind = Node::Kind::assign;
-      node.operands.push_back(expression(depth + 1));
+      read_expression(append(node.operands, 1), depth + 1);
     } else if (accept('(')) {
       node.kind = Node::Kind::call;
-      for (skip_space(true); !accept(')'); skip_space(true)) {
-        if (text_.empty())
-          throw ScenarioError(node.line, fmt::format("the call to '{}' has no closing ')'", name));
-        if (node.operands.empty()) node.operands.reserve(3);
-        node.operands.push_back(expression(depth + 1));
-        skip_space(true);
-        if (!accept(',') && !text_.empty() && text_[0] != ')') {
-          fail(fmt::format("expected ',' or ')' in the call to '{}' from line {}, but found {}", name,
-                           node.line, next_thing()));
-        }
+      read_operands(node, depth + 1);
+    }
+  }
+
+  void read_operands(Node& call, std::size_t depth) {
+    for (skip_space(true); !accept(')'); skip_space(true)) {
+      if (text_.empty()) {
+        source_.line = call.line;
+        return source_.fail("the call to '{}' has no closing ')'", call.text);
+      }
+      read_expression(append(call.operands, 4), depth);
+      skip_space(true);
+      if (!accept(',') && !text_.empty() && text_[0] != ')') {
+        return source_.fail("expected ',' or ')' in the call to '{}' from line {}, but found {}", call.text,
+                            call.line, next_thing());
       }
     }
   }
@@ -119,30 +117,22 @@ class Reader {
     node.kind = Node::Kind::integer;
     const bool negative = accept('-');
     std::string digits(word());
-    if (text_.starts_with('.')) fail("numbers are whole");
+    if (text_.starts_with('.')) return source_.fail("numbers are whole");
     std::erase(digits, '_');
-    std::uint64_t magnitude = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude);
-    if (error == std::errc::result_out_of_range ||
-        magnitude > std::uint64_t{Value::max_integer} + (negative ? 1 : 0)) {
-      fail("the integer does not fit in 63 bits");
-    }
-    if (end != digits.data() + digits.size() || error != std::errc()) {
-      const std::optional<std::size_t> size = read_size(digits);
-      if (!size) fail(fmt::format("'{}' is not an integer, or a size such as 64KiB", digits.substr(0, 40)));
-      magnitude = *size;
-    }
-    node.number = static_cast<std::int64_t>(magnitude) * (negative ? -1 : 1);
+    const std::optional<std::size_t> magnitude = read_size(digits);
+    if (!magnitude && (digits.empty() || !std::ranges::all_of(digits, is_digit)))
+      return source_.fail("'{:.40}' is not an integer, or a size such as 64KiB", digits);
+    if (!magnitude || *magnitude > std::size_t{Value::max_integer} + (negative ? 1 : 0))
+      return source_.fail("the integer does not fit in 63 bits");
+    node.number = static_cast<std::int64_t>(*magnitude) * (negative ? -1 : 1);
   }
 
   void read_string(Node& node) {
     node.kind = Node::Kind::string;
     while (true) {
-      const std::size_t plain = std::min(text_.find_first_of("\"\\\n"), text_.size());
-      node.text += text_.substr(0, plain);
-      text_.remove_prefix(plain);
+      node.text += take_while([](char c) { return c != '"' && c != '\\' && c != '\n'; });
       if (accept('"')) return;
-      if (!accept('\\')) fail("the string has no closing quote on its line");
+      if (!accept('\\')) return source_.fail("the string has no closing quote on its line");
       node.text += escaped();
     }
   }
@@ -154,44 +144,51 @@ class Reader {
     unsigned char byte = 0;
     if (!accept('x') || text_.size() < 2 ||
         std::from_chars(&text_[0], &text_[1] + 1, byte, 16).ptr != text_.data() + 2) {
-      fail(R"(unknown escape in a string: use \n, \t, \r, \", \\ or \xHH)");
+      source_.fail(R"(unknown escape in a string: use \n, \t, \r, \", \\ or \xHH)");
+      return {};
     }
     text_.remove_prefix(2);
     return static_cast<char>(byte);
   }
 
-  std::string_view text_;
-  int line_;
+  Source& source_;
+  std::string_view& text_;
 };
 
-void check_is_text(std::string_view text) {
-  if (text.size() > max_scenario_bytes) throw ScenarioError(1, "the file is too large: the limit is 1 MiB");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw ScenarioError(1, "the file is UTF-16: save it as UTF-8");
-  }
+// Checks that the bytes are text, and takes out the differences between editors. `copy` may get the result.
+void normalise(Source& source, std::string& copy) {
+  std::string_view& text = source.text;
+  if (text.size() > max_scenario_bytes) return source.fail("the file is too large: the limit is 1 MiB");
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return source.fail("the file is UTF-16: save it as UTF-8");
   if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
-    const auto line = 1 + std::count(text.begin(), text.begin() + nul, '\n');
-    throw ScenarioError(static_cast<int>(line), "the file is binary, not a scenario: it has a NUL byte");
+    source.line += static_cast<int>(std::count(text.begin(), text.begin() + nul, '\n'));
+    return source.fail("the file is binary, not a scenario: it has a NUL byte");
   }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  // A CR by itself ends a line too, or a comment would swallow the rest of such a file.
+  for (std::size_t cr = text.find('\r'); cr != std::string_view::npos; cr = text.find('\r', cr + 1)) {
+    if (text.substr(cr + 1).starts_with('\n')) continue;
+    if (copy.empty()) copy = text;
+    copy[cr] = '\n';
+  }
+  if (!copy.empty()) text = copy;
 }
 
 }  // namespace
 
-Scenario read_scenario(std::string_view text) {
-  check_is_text(text);
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  // A CR by itself ends a line too, or a comment would swallow the rest of such a file.
-  std::string with_line_feeds;
-  for (std::size_t cr = text.find('\r'); cr != std::string_view::npos; cr = text.find('\r', cr + 1)) {
-    if (text.substr(cr).starts_with("\r\n")) continue;
-    if (with_line_feeds.empty()) with_line_feeds = text;
-    with_line_feeds[cr] = '\n';
-  }
-  if (!with_line_feeds.empty()) text = with_line_feeds;
+std::optional<ScenarioError> try_read_scenario(std::string_view text, Scenario& scenario) {
+  Source source{text};
+  std::string copy;
+  normalise(source, copy);
+  read_header(source, scenario);
+  Reader(source).read_statements(scenario.body);
+  return std::move(source.error);
+}
 
+Scenario read_scenario(std::string_view text) {
   Scenario scenario;
-  const int line = read_header(text, scenario);
-  scenario.body = Reader(text, line).statements();
+  if (auto error = try_read_scenario(text, scenario)) throw std::move(*error);
   return scenario;
 }
 

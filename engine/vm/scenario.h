@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/vm/sizes.h"
+
 namespace coalmine {
 
 inline constexpr int scenario_format = 1;
@@ -70,11 +72,9 @@ class ScenarioError : public std::invalid_argument {
 
 // Throws ScenarioError.
 Scenario read_scenario(std::string_view text);
+// The same, into an empty scenario, for where bad input is the usual case.
+std::optional<ScenarioError> try_read_scenario(std::string_view text, Scenario& scenario);
 // Reading the result gives the same scenario.
 std::string print_scenario(const Scenario& scenario);
-
-// Reads 65536, 64k, 64 KiB or 1.5M. Every unit is a power of 1024.
-std::optional<std::size_t> read_size(std::string_view text);
-std::string print_size(std::size_t bytes);
 
 }  // namespace coalmine

@@ -41,9 +41,11 @@ TEST(Reader, TakesEveryUnitAsAPowerOf1024) {
   for (const char* size : {"65536", "64k", "64K", "64kb", "64KiB", "64 KiB", "0.0625M", "65536 bytes"}) {
     EXPECT_EQ(read_size(size), 64 * KiB) << size;
   }
-  for (const char* size : {"", "k", "-1", "64q", "64kk", "1e3", "inf", "nan", "99999999999T"}) {
+  for (const char* size : {"", "k", "-1", "64q", "64kk", "1e3", "inf", "nan", ".", "1.2.3", "8388608T"}) {
     EXPECT_EQ(read_size(size), std::nullopt) << size;
   }
+  EXPECT_EQ(read_size("0.1k"), 102U);
+  EXPECT_EQ(read_size("8388607.99999999999999999999T"), std::size_t{INT64_MAX});
   EXPECT_EQ(transcript("print(64k); print(-1MiB); print(1_000)"), "65536 -1048576 1000");
 }
 
@@ -120,6 +122,8 @@ TEST(Reader, NamesTheLineAndTheCauseOfAnError) {
       {"coalmine 1\n1.5", "2: numbers are whole"},
       {"coalmine 1\n12abc", "2: '12abc' is not an integer"},
       {"coalmine 1\n4611686018427387904", "2: the integer does not fit"},
+      {"coalmine 1\n99999999999999999999", "2: the integer does not fit"},
+      {"coalmine 1\n4194304T", "2: the integer does not fit"},
   };
   for (const auto& [text, start] : cases) EXPECT_THAT(complaint(text), testing::StartsWith(start));
 }
