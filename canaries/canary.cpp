@@ -7,6 +7,11 @@ namespace {
 
 const ConsultSite canary_site{"canary"};
 
+struct Watcher {
+  explicit Watcher(Runtime& runtime) : ledger(dynamic_cast<Ledger*>(runtime.heap().seam())) {}
+  Ledger* ledger;
+};
+
 }  // namespace
 
 Canary& Canary::make(Heap& heap, Ledger* ledger) { return heap.make<Canary>(canary_site, ledger); }
@@ -27,9 +32,8 @@ void Canary::trace(Tracer& tracer) const {
 
 void add_canary_function(FunctionTable& table) {
   table.begin_group("heap");
-  table.add("canary() -> canary", "A cell that records its own recycling.", [](Call& call) {
-    return Value(Canary::make(call.heap, dynamic_cast<Ledger*>(call.heap.seam())));
-  });
+  table.add("canary() -> canary", "A cell that records its own recycling.",
+            [](Call& call) { return Value(Canary::make(call.heap, call.runtime.state<Watcher>().ledger)); });
   table.begin_group("embedder");
 }
 

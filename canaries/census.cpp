@@ -6,7 +6,7 @@ void Census::reached(Block& block) {
   if (std::exchange(block.visit, visit_) != visit_) blocks_.push_back(&block);
 }
 
-const std::vector<Block*>& Census::take(Heap& heap) {
+std::span<Block* const> Census::take(Heap& heap) {
   ++visit_;
   blocks_.clear();
   for (const RootRank rank : {RootRank::lasting, RootRank::nursery, RootRank::frame})

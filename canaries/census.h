@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "engine/heap/heap.h"
@@ -10,8 +12,10 @@ namespace coalmine {
 
 class Census final : private Inspector {
  public:
+  explicit Census(std::pmr::memory_resource& memory) : blocks_(&memory) {}
+
   // Every block that a root or a finalizer handle leads to. The list is good until the next call.
-  const std::vector<Block*>& take(Heap& heap);
+  std::span<Block* const> take(Heap& heap);
 
   // A swept block that the last census ran into.
   const Block* stale() const { return tracer_.stale; }
@@ -20,7 +24,7 @@ class Census final : private Inspector {
   void reached(Block& block) override;
 
   Tracer tracer_{this};
-  std::vector<Block*> blocks_;
+  std::pmr::vector<Block*> blocks_;
   std::uint32_t visit_ = 0;
 };
 

@@ -70,7 +70,7 @@ Moment Chronicle::moment(std::string role, std::string what, const Expr* call,
   if (!function_of(call).empty())
     what += fmt::format("{}in {}()", what.empty() ? "" : ", ", function_of(call));
   if (what.empty()) what = call != nullptr ? "at a statement" : "outside guest code";
-  return {std::move(role), std::move(what), script_, call != nullptr ? call->line : 0,
+  return {std::move(role), std::move(what), std::string(script_), call != nullptr ? call->line : 0,
           with_stacks_ ? symbolize(stack) : std::vector<StackFrame>()};
 }
 

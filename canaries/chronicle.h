@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,7 +27,13 @@ std::string_view name_of(Cause cause);
 
 class Chronicle {
  public:
-  Chronicle(std::string script, bool with_stacks) : script_(std::move(script)), with_stacks_(with_stacks) {}
+  // The name of the script must outlive the chronicle.
+  Chronicle(std::string_view script, bool with_stacks, std::pmr::memory_resource& memory)
+      : script_(script),
+        with_stacks_(with_stacks),
+        calls_(&memory),
+        sweeps_(&memory),
+        sweeps_before_step_(&memory) {}
 
   // These return the numbers to keep in a block.
   std::uint32_t note_place(const Runtime& runtime);
@@ -59,13 +67,13 @@ class Chronicle {
                 const Sweep& sweep) const;
   std::string culprit(Runtime& runtime, const Block& block) const;
 
-  std::string script_;
+  std::string_view script_;
   bool with_stacks_;
   std::map<Place, std::uint32_t> numbers_;  // with stacks, places repeat too often to keep each
   std::vector<const Place*> stacks_;
-  std::vector<const Expr*> calls_;
-  std::vector<Sweep> sweeps_;
-  std::vector<std::size_t> sweeps_before_step_;  // by the depth of its call record
+  std::pmr::deque<const Expr*> calls_;
+  std::pmr::deque<Sweep> sweeps_;
+  std::pmr::vector<std::size_t> sweeps_before_step_;  // by the depth of its call record
 };
 
 }  // namespace coalmine

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
-#include <vector>
 
 #include "engine/heap/heap.h"
 #include "probe/finding.h"
@@ -14,6 +15,8 @@ namespace coalmine {
 
 class FinalizerOracle {
  public:
+  explicit FinalizerOracle(std::pmr::memory_resource& memory) : handles_(&memory), waiting_(&memory) {}
+
   std::optional<Finding> handle_changed(Heap& heap, const Cell* wrapper, HandleEvent event,
                                         bool guest_code_allowed);
 
@@ -36,8 +39,8 @@ class FinalizerOracle {
   const Waiting* longest_waiting();
 
   // For each wrapper with a handle, the number of its queuing, or 0 if its finalizer is not due.
-  std::unordered_map<const Cell*, std::uint64_t> handles_;
-  std::vector<Waiting> waiting_;
+  std::pmr::unordered_map<const Cell*, std::uint64_t> handles_;
+  std::pmr::deque<Waiting> waiting_;
   std::size_t first_waiting_ = 0;
   std::uint64_t queuings_ = 0;
   std::uint64_t chances_ = 0;

@@ -43,9 +43,9 @@ Harness::Harness(const Header& header, Schedule schedule, const VerifyOptions& o
     : options_(options),
       schedule_(std::move(schedule)),
       runtime_options_(options_for(header)),
-      chronicle_(options.name, options.stacks),
+      chronicle_(options.name, options.stacks, memory_),
       budget_(runtime_options_.heap),
-      hits_(ConsultSite::all().size()),
+      hits_(ConsultSite::all().size(), &memory_),
       max_steps_(std::min(header.steps.value_or(default_steps), UINT64_MAX / marks_per_step)) {
   runtime_options_.heap.seam = this;
   runtime_options_.heap.pages = options.pages;
@@ -55,6 +55,7 @@ Harness::Harness(const Header& header, Schedule schedule, const VerifyOptions& o
 
 Run Harness::run(const Program& program, ExecutorKind executor) {
   running_ = this;
+  run_.transcript.reserve(256);
   if (options_.spectator != nullptr) options_.spectator->run_began(executor);
   {
     Runtime runtime(program, runtime_options_);
@@ -231,8 +232,8 @@ void Harness::collected(Collection collection) {
   if (alone) end_consult();
 }
 
-const std::vector<Block*>& Harness::check_live_heap() {
-  const std::vector<Block*>& live = census_.take(*heap_);
+std::span<Block* const> Harness::check_live_heap() {
+  const std::span<Block* const> live = census_.take(*heap_);
   if (census_.stale() != nullptr) used_after_sweep(*census_.stale(), Use::traced);
   // Past the budget, the model is no longer kept up.
   for (std::size_t i = 0; i < live.size() && !run_.finding && steps_ / 2 <= max_steps_; ++i)

@@ -2,6 +2,8 @@
 // oracles. The first finding ends the run.
 #pragma once
 
+#include <array>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <vector>
@@ -78,7 +80,7 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   Injection decide(const Request& request);
   void inject(Scope scope);
   void end_consult();
-  const std::vector<Block*>& check_live_heap();
+  std::span<Block* const> check_live_heap();
   void transcribe(std::string_view line);
 
   static inline thread_local Harness* running_ = nullptr;
@@ -90,13 +92,16 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   Heap* heap_ = nullptr;
   Run run_;
 
+  // The oracles' memory. A sanitizer's malloc is slow, and most runs need no more than this.
+  std::array<std::byte, 32 << 10> first_memory_;
+  std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
   Chronicle chronicle_;
-  Census census_;
+  Census census_{memory_};
   BudgetOracle budget_;
-  StoreModel stores_;
-  FinalizerOracle finalizers_;
+  StoreModel stores_{memory_};
+  FinalizerOracle finalizers_{memory_};
 
-  std::vector<std::uint64_t> hits_;  // by site
+  std::pmr::vector<std::uint64_t> hits_;  // by site
   ConsultRecord record_;
   std::uint64_t max_steps_;
   std::uint64_t steps_ = 0;

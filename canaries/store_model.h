@@ -14,6 +14,8 @@ namespace coalmine {
 
 class StoreModel {
  public:
+  explicit StoreModel(std::pmr::memory_resource& memory) : objects_(&memory), arrays_(&memory) {}
+
   // These two return the bytes that they hashed or filled, as the store itself had to.
   std::size_t stored(const Cell& owner, Value key, Value value);
   std::size_t resized(const Cell& array, std::size_t length);
@@ -32,10 +34,9 @@ class StoreModel {
 
   std::size_t resize(std::vector<Value>& elements, std::size_t length);
 
-  std::pmr::monotonic_buffer_resource memory_{8192};
   // By the owner's serial, and by a digest of the key.
-  std::pmr::unordered_map<std::uint32_t, std::pmr::unordered_map<std::uint64_t, Property>> objects_{&memory_};
-  std::pmr::unordered_map<std::uint32_t, std::vector<Value>> arrays_{&memory_};
+  std::pmr::unordered_map<std::uint32_t, std::pmr::unordered_map<std::uint64_t, Property>> objects_;
+  std::pmr::unordered_map<std::uint32_t, std::vector<Value>> arrays_;
   std::size_t new_elements_ = 0;  // since swept arrays were last forgotten
   std::uint64_t additions_ = 0;
 };

@@ -37,11 +37,6 @@ std::size_t Budget::full_limit() const {
          std::max({full_survivors_ / 4, settled_ == 0 ? grown : grown / 2, 2 * least_allowance()});
 }
 
-std::size_t Budget::allowance() const {
-  return std::max(least_allowance(),
-                  std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
-}
-
 std::size_t Budget::pressure_trigger() const {
   const std::size_t reserve_start = ceiling_ - pressure_reserve(ceiling_);
   if (survivors_ < reserve_start || planted(Fault::every_checkpoint_collects)) return reserve_start;
@@ -50,7 +45,9 @@ std::size_t Budget::pressure_trigger() const {
 
 void Budget::update_limits() {
   const bool armed = heap_.seam() != nullptr;
-  fast_limit_ = armed ? 0 : 1 + (automatic_ ? std::min(ceiling_, survivors_ + allowance()) : ceiling_);
+  allowance_ = std::max(least_allowance(),
+                        std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
+  fast_limit_ = armed ? 0 : 1 + (automatic_ ? std::min(ceiling_, survivors_ + allowance_) : ceiling_);
   checkpoint_limit_ = armed || checkpoint_requested_ ? 0 : 1 + (automatic_ ? pressure_trigger() : ceiling_);
 }
 
@@ -66,7 +63,7 @@ void Budget::consult(const Request& request) {
   }
   Seam* const seam = heap_.seam();
   if (seam != nullptr && seam->consult(request)) refuse(request, Reason::injected);
-  if (automatic_ && request.bytes <= room() && used_ + request.bytes > survivors_ + allowance()) {
+  if (automatic_ && request.bytes <= room() && used_ + request.bytes > survivors_ + allowance_) {
     collect_automatically(Cause::threshold, full_limit() - least_allowance());
   }
   if (!fits(request)) last_resort(request);

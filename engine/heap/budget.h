@@ -22,7 +22,7 @@ class Budget {
   std::size_t room() const { return ceiling_ - used_; }
   std::size_t external_bytes() const { return external_; }
   // How much may be allocated before the threshold starts a collection.
-  std::size_t allowance() const;
+  std::size_t allowance() const { return allowance_; }
 
   bool fits_at_once(std::size_t bytes) const { return used_ + bytes < fast_limit_; }
   // Returns once the request fits, having charged nothing; or throws its refusal.
@@ -71,6 +71,7 @@ class Budget {
   Heap& heap_;
   std::size_t ceiling_;
   std::size_t external_ = 0;
+  std::size_t allowance_ = 0;
   std::size_t survivors_ = 0;       // of the last collection, less what was released since
   std::size_t full_survivors_ = 0;  // likewise, of the last full one
   std::size_t settled_ = 0;         // of the last full one that found much old garbage

@@ -31,6 +31,13 @@ Block& Block::around(const void* address) {
   return *reinterpret_cast<Block*>(page + page_header_bytes + offset / stride * stride);
 }
 
+Guard::Guard(PagePool& pool) : pool_(pool) {
+  if constexpr (checked_build) {
+    pages_.reserve(16);
+    live_.reserve(128);
+  }
+}
+
 Guard::~Guard() {
   for (Block* block : live_) {
     if (block != nullptr && block->bytes > max_small_bytes) ::operator delete(block);

@@ -57,7 +57,7 @@ inline bool is_marked(const void* body) {
 
 class Guard {
  public:
-  explicit Guard(PagePool& pool) : pool_(pool) {}
+  explicit Guard(PagePool& pool);
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard();

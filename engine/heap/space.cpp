@@ -49,10 +49,11 @@ void Space::for_each_page(Visit visit) const {
   const auto visit_list = [&](Page* list) {
     while (list != nullptr) visit(pop(list));
   };
-  for (const Pages& pages : classes_) {
-    if (pages.used != nullptr) visit_list(pages.used);
-    if (pages.open != nullptr) visit_list(pages.open);
-    if (pages.full != nullptr) visit_list(pages.full);
+  for (std::uint64_t left = classes_in_use_; left != 0; left &= left - 1) {
+    const Pages& pages = classes_[std::countr_zero(left)];
+    visit_list(pages.used);
+    visit_list(pages.open);
+    visit_list(pages.full);
   }
   visit_list(large_);
 }
@@ -114,6 +115,7 @@ Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
   if (!large) {
     page.reciprocal = UINT32_MAX / block_bytes + 1;
     page.slots = Page::usable_bytes / block_bytes;
+    classes_in_use_ |= std::uint64_t{1} << size_class;
   }
   held_bytes_ += counted_page_bytes(page);
   return page;
@@ -165,9 +167,9 @@ void Space::recount(Page& page) {
 }
 
 void Space::sweep(bool full) {
-  runs_ = {};
-  for (Pages& pages : classes_) {
-    if (pages.used == nullptr && (!full || (pages.open == nullptr && pages.full == nullptr))) continue;
+  for (std::uint64_t left = classes_in_use_; left != 0; left &= left - 1) {
+    runs_[std::countr_zero(left)] = {};
+    Pages& pages = classes_[std::countr_zero(left)];
     Page* swept = std::exchange(pages.used, nullptr);
     while (full && pages.open != nullptr) push(swept, pop(pages.open));
     while (full && pages.full != nullptr) push(swept, pop(pages.full));

@@ -67,6 +67,7 @@ class Space {
 
   std::array<Run, control_class + 1> runs_{};
   std::array<Pages, control_class + 1> classes_{};
+  std::uint64_t classes_in_use_ = 0;  // a bit for each that has ever had a page
   Page* large_ = nullptr;
   Heap& heap_;
   PagePool& pool_;

@@ -66,15 +66,7 @@ void Executor::grow(RawStack& stack, std::size_t more_entries) {
 
 void Executor::shed() { account_.shrink(runtime_.running_ == this); }
 
-void Executor::run_program() {
-  try {
-    enter(nullptr, runtime_.program().routines().front(), {});
-  } catch (...) {
-    account_.shrink(true);
-    throw;
-  }
-  account_.shrink(true);
-}
+void Executor::run_program() { enter(nullptr, runtime_.program().routines().front(), {}); }
 
 Value Executor::call(Value function, std::span<const Value> arguments) {
   const Closure& closure = closure_in(nullptr, function);

@@ -21,6 +21,7 @@ class Executor : private RootSource {
   Value call(Value function, std::span<const Value> arguments);
   // For Runtime::run.
   void run_program();
+  void shrink_stacks() { account_.shrink(true); }
 
   // Call it on the new thread, while the executor is idle. The runtime moves with it.
   void move_to(ThreadStacks& thread);

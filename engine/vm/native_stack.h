@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace coalmine {
 
@@ -16,21 +17,28 @@ class NativeStack {
   // One level of recursion. Throws RangeError.
   class Level {
    public:
-    explicit Level(NativeStack& stack, std::size_t weight = 1) : stack_(stack), weight_(weight) {
-      const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-      if (stack.depth_ == 0) stack.measure(here);
-      if (stack.depth_ >= stack.max_depth_ || here < stack.lowest_) [[unlikely]]
-        overflow();
-      stack.depth_ += weight;
-    }
+    explicit Level(NativeStack& stack, std::size_t weight = 1)
+        : stack_(stack), before_(stack.descend(weight)) {}
     Level(const Level&) = delete;
     Level& operator=(const Level&) = delete;
-    ~Level() { stack_.depth_ -= weight_; }
+    ~Level() { stack_.return_to(before_); }
 
    private:
     NativeStack& stack_;
-    std::size_t weight_;
+    std::size_t before_;
   };
+
+  // The same by hand, for deep recursion: a destructor in each frame makes unwinding several times slower.
+  // Whoever catches an error returns to its own depth.
+  std::size_t descend(std::size_t weight = 1) {
+    const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    if (depth_ == 0) measure(here);
+    if (depth_ >= max_depth_ || here < lowest_) [[unlikely]]
+      overflow();
+    return std::exchange(depth_, depth_ + weight);
+  }
+  void return_to(std::size_t depth) { depth_ = depth; }
+  std::size_t depth() const { return depth_; }
 
   bool has_room_to_spare() const;
 

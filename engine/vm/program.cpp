@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 #include <memory>
+#include <unordered_map>
 
 namespace coalmine {
 
@@ -29,7 +30,7 @@ class Resolver {
 
  private:
   template <typename T>
-  using ByName = std::pmr::map<std::string_view, T>;
+  using ByName = std::pmr::unordered_map<std::string_view, T>;
 
   struct Global {
     std::uint32_t index;
@@ -182,7 +183,8 @@ class Resolver {
 
   Program& program_;
   const FunctionTable& functions_;
-  std::pmr::monotonic_buffer_resource working_{2048};
+  std::array<std::byte, 4096> first_memory_;
+  std::pmr::monotonic_buffer_resource working_{first_memory_.data(), first_memory_.size()};
   ByName<Global> globals_{&working_};
   ByName<std::int64_t> constants_{&working_};
   Scope* scope_ = nullptr;

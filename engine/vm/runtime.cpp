@@ -46,6 +46,7 @@ Runtime::Runtime(const Program& program, RuntimeOptions options)
       roots_(heap_),
       native_stack_(options_.heap.ceiling) {
   roots_.globals.resize(program.globals().size());
+  roots_.constants.reserve(program.constants().size());
   heap_.running_function = [this] {
     const Expr* call = current_call();
     return call != nullptr && call->function != nullptr ? std::string_view(call->function->name) : "";
@@ -78,10 +79,12 @@ Outcome Runtime::run(ExecutorKind kind) { return run(*make_executor(*this, kind)
 
 Outcome Runtime::run(Executor& executor) {
   last_kind_ = executor.kind();
-  return as_entry([&] {
+  Outcome outcome = as_entry([&] {
     load();
     executor.run_program();
   });
+  executor.shrink_stacks();
+  return outcome;
 }
 
 Outcome Runtime::enter(Value function, std::span<const Value> arguments) {

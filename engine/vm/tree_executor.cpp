@@ -42,12 +42,15 @@ class TreeExecutor final : public Executor {
       case Expr::Kind::value: return expr.value;
       case Expr::Kind::constant: return runtime_.constant(expr.value.as_integer());
       case Expr::Kind::read: return read(expr.variable);
-      default: return evaluate_nested(expr);
+      default: break;
     }
+    const std::size_t depth = native_stack_.descend();
+    const Value result = evaluate_nested(expr);
+    native_stack_.return_to(depth);
+    return result;
   }
 
   Value evaluate_nested(const Expr& expr) {
-    const NativeStack::Level level(runtime_.native_stack());
     const std::span<const Expr> operands = expr.operands;
     if (expr.kind == Expr::Kind::assign) return assign(expr.variable, evaluate(operands[0]));
     switch (expr.form) {
@@ -134,6 +137,7 @@ class TreeExecutor final : public Executor {
   template <typename Body>
   bool throws(Value& outcome, Body body) {
     const Mark before = mark();
+    const std::size_t depth = native_stack_.depth();
     try {
       outcome = body();
       return false;
@@ -143,6 +147,7 @@ class TreeExecutor final : public Executor {
       if (!planted(Fault::try_catches_gate)) throw;
       outcome = recover(RangeError(error.refusal), before);
     }
+    native_stack_.return_to(depth);
     return true;
   }
 
@@ -162,6 +167,8 @@ class TreeExecutor final : public Executor {
     if (threw) raise(expr, outcome);
     return outcome;
   }
+
+  NativeStack& native_stack_ = runtime_.native_stack();
 };
 
 }  // namespace
