@@ -19,11 +19,22 @@ if(COALMINE_CHECKED)
   add_engine(coalmine_engine_checked checked)
   target_link_libraries(coalmine_engine_checked PUBLIC coalmine_checked)
 
-  # The fuzzer learns nothing from the inner loops of the collector or of a library, and they are hot.
-  set(unguided ${sources})
-  list(FILTER unguided INCLUDE REGEX "/(guard|space|page_pool|tracer|json_syntax|printer)\\.cpp$")
-  list(REMOVE_ITEM sources ${unguided})
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_GUIDANCE>")
   coalmine_leave_unsanitized(heap/guard.cpp heap/page_pool.cpp heap/space.cpp)
-  set_target_properties(coalmine_engine_checked PROPERTIES COALMINE_GUIDANCE "${COALMINE_GUIDANCE_FLAGS}")
+  set(guidance ${COALMINE_GUIDANCE_FLAGS} -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unguided.txt)
+  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/unguided.txt)
+
+  # Only a target that mutates bytes can reach anything new in the reader. It links these objects in place of the
+  # library's, which the other targets merely pass through, and which are left bare.
+  set(reader ${sources})
+  list(FILTER reader INCLUDE REGEX "/vm/(header_reader|reader|sizes|printer|program)\\.cpp$")
+  add_library(coalmine_checked_reader OBJECT ${reader})
+  target_link_libraries(coalmine_checked_reader PRIVATE coalmine_engine_checked fmt::fmt)
+  target_compile_options(coalmine_checked_reader PRIVATE ${guidance})
+
+  # The plain engine shares these sources, so their flags come from the target that is being built.
+  list(REMOVE_ITEM sources ${reader})
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_GUIDANCE>")
+  set_property(SOURCE ${reader} APPEND PROPERTY COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_READER_FLAGS>")
+  set_target_properties(coalmine_engine_checked PROPERTIES COALMINE_GUIDANCE "${guidance}"
+                        COALMINE_READER_FLAGS -fno-sanitize=all)
 endif()

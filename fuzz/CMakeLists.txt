@@ -32,6 +32,7 @@ foreach(target IN LISTS targets)
   configure_file(builtin_target.cpp.in ${target}.cpp @ONLY)
   coalmine_add_fuzzer(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
 endforeach()
+target_link_libraries(reader PRIVATE coalmine_checked_reader)
 add_custom_target(fuzz_targets DEPENDS ${targets})
 install(TARGETS ${targets} RUNTIME DESTINATION libexec/coalmine/targets)
 

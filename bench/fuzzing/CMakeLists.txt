@@ -1,5 +1,5 @@
 if(COALMINE_CHECKED)
   add_executable(byte_mutation EXCLUDE_FROM_ALL byte_mutation.cpp)
   set_target_properties(byte_mutation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
-  target_link_libraries(byte_mutation PRIVATE coalmine::fuzzer)
+  target_link_libraries(byte_mutation PRIVATE coalmine::fuzzer coalmine_checked_reader)
 endif()
