@@ -120,6 +120,10 @@ constexpr PlantedFault catalogue[] = {
      "Teardown skips the last drain"},
     {"husk-unchecked", Fault::husk_unchecked, "", crash, "finalizers",
      "A husk's native half is read unchecked"},
+    {"held-wrapper-queued", Fault::held_wrapper_queued, "", finalizer, "finalizers",
+     "Dead wrappers are sought before root frames and the nursery are marked"},
+    {"weak-cleared-early", Fault::weak_cleared_early, "", finalizer, "finalizers",
+     "Weak references are cleared before queued wrappers are marked"},
 };
 
 template <typename Test>

@@ -6,12 +6,12 @@ void Census::reached(Block& block) {
   if (std::exchange(block.visit, visit_) != visit_) blocks_.push_back(&block);
 }
 
-std::span<Block* const> Census::take(Heap& heap) {
+std::span<Block* const> Census::walk(Heap& heap, bool from_handles) {
   ++visit_;
   blocks_.clear();
   for (const RootRank rank : {RootRank::lasting, RootRank::nursery, RootRank::frame})
     heap.trace_roots(tracer_, rank);
-  heap.finalizers().trace_all_handles(tracer_);
+  if (from_handles) heap.finalizers().trace_all_handles(tracer_);
   for (std::size_t next = 0; next < blocks_.size();) {
     const Block& block = *blocks_[next++];
     if (const auto trace = registered_types[block.type].trace) {

@@ -15,12 +15,15 @@ class Census final : private Inspector {
   explicit Census(std::pmr::memory_resource& memory) : blocks_(&memory) {}
 
   // Every block that a root or a finalizer handle leads to. The list is good until the next call.
-  std::span<Block* const> take(Heap& heap);
+  std::span<Block* const> take(Heap& heap) { return walk(heap, true); }
+  // The same, from the roots alone.
+  std::span<Block* const> take_rooted(Heap& heap) { return walk(heap, false); }
 
   // A swept block that the last census ran into.
   const Block* stale() const { return tracer_.stale; }
 
  private:
+  std::span<Block* const> walk(Heap& heap, bool from_handles);
   void reached(Block& block) override;
 
   Tracer tracer_{this};

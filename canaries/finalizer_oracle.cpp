@@ -32,6 +32,17 @@ std::optional<Finding> FinalizerOracle::handle_changed(Heap& heap, const Cell* w
   return std::nullopt;
 }
 
+std::optional<Finding> FinalizerOracle::check_queued(Heap& heap, Census& census) {
+  const std::uint64_t checked = std::exchange(queuings_checked_, queuings_);
+  if (checked == queuings_ || tearing_down_) return std::nullopt;
+  for (const Block* block : census.take_rooted(heap)) {
+    const auto handle = handles_.find(reinterpret_cast<const Cell*>(block->body()));
+    if (handle != handles_.end() && handle->second > checked)
+      return broken("reachable", "a wrapper was queued for its finalizer while a root still led to it");
+  }
+  return std::nullopt;
+}
+
 const FinalizerOracle::Waiting* FinalizerOracle::longest_waiting() {
   for (; first_waiting_ < waiting_.size(); ++first_waiting_) {
     const Waiting& waiting = waiting_[first_waiting_];

@@ -8,7 +8,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "engine/heap/heap.h"
+#include "canaries/census.h"
 #include "probe/finding.h"
 
 namespace coalmine {
@@ -19,6 +19,9 @@ class FinalizerOracle {
 
   std::optional<Finding> handle_changed(Heap& heap, const Cell* wrapper, HandleEvent event,
                                         bool guest_code_allowed);
+
+  // After a full collection has marked: nothing that it queued may be within reach of a root.
+  std::optional<Finding> check_queued(Heap& heap, Census& census);
 
   // A guest safe point at which a drain could have run.
   std::optional<Finding> chance_to_drain(std::uint64_t interrupt_at);
@@ -43,6 +46,7 @@ class FinalizerOracle {
   std::pmr::deque<Waiting> waiting_;
   std::size_t first_waiting_ = 0;
   std::uint64_t queuings_ = 0;
+  std::uint64_t queuings_checked_ = 0;
   std::uint64_t chances_ = 0;
   std::uint64_t owed_to_notice_ = 0;
   bool tearing_down_ = false;

@@ -198,10 +198,14 @@ void Harness::collecting(Collection collection) {
 
 std::uint32_t Harness::marked(Collection collection) {
   const std::uint32_t death = chronicle_.note_collection(*runtime_, collection, record_.consult);
-  if (collection.scope == Scope::full) return death;
-  for (const Block* block : census_.take(*heap_)) {
-    if (!is_marked(block->body()) && !run_.finding) note(chronicle_.missed_by_young_collection(*block));
+  if (collection.scope == Scope::full) {
+    note(finalizers_.check_queued(*heap_, census_));
+  } else {
+    for (const Block* block : census_.take(*heap_)) {
+      if (!is_marked(block->body()) && !run_.finding) note(chronicle_.missed_by_young_collection(*block));
+    }
   }
+  note(weak_references_.check());
   return death;
 }
 

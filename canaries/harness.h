@@ -14,6 +14,7 @@
 #include "canaries/finalizer_oracle.h"
 #include "canaries/store_model.h"
 #include "canaries/verify.h"
+#include "canaries/weak_oracle.h"
 #include "probe/schedule.h"
 
 namespace coalmine {
@@ -63,6 +64,7 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   void tearing_down() override;
   void torn_down(Leftovers leftovers) override;
   void born(Block& block) override;
+  void weak_reference_born(const WeakReference& reference) override { weak_references_.born(reference); }
   void used_after_sweep(const Block& block, Use use) override;
   void step_began() override;
   void guest_ran() override;
@@ -100,6 +102,7 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   BudgetOracle budget_;
   StoreModel stores_{memory_};
   FinalizerOracle finalizers_{memory_};
+  WeakOracle weak_references_{memory_};
 
   std::pmr::vector<std::uint64_t> hits_;  // by site
   ConsultRecord record_;

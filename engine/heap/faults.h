@@ -49,6 +49,8 @@ enum class Fault {
   interrupt_ignored,
   teardown_skips_drain,
   husk_unchecked,
+  held_wrapper_queued,
+  weak_cleared_early,
 };
 
 inline std::uint64_t planted_faults = 0;  // a bit for each; set before any heap exists

@@ -100,6 +100,7 @@ void Heap::mark(Collection collection) {
   remembered_.clear();
   finalizers_.trace_strong_handles(tracer_, collection.scope);
   trace_roots(tracer_, RootRank::lasting);
+  if (full && planted(Fault::held_wrapper_queued)) finalizers_.queue_dead_handles(tracer_);
 
   const bool weigh_nursery = collection.cause == Cause::last_resort && !nursery_.empty();
   const std::size_t without_nursery = weigh_nursery ? space_.marked_bytes() : 0;
@@ -108,6 +109,7 @@ void Heap::mark(Collection collection) {
   trace_roots(tracer_, RootRank::frame);
 
   tracer_.rank = RootRank::lasting;
+  if (planted(Fault::weak_cleared_early)) tracer_.clear_weak_fields();
   if (full) finalizers_.queue_dead_handles(tracer_);
   tracer_.clear_weak_fields();
 }

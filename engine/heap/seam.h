@@ -11,6 +11,8 @@
 
 namespace coalmine {
 
+class WeakReference;
+
 struct Request {
   Path path = Path::charge;
   const ConsultSite* site = nullptr;
@@ -59,6 +61,7 @@ class Seam {
 
   // The rest are too frequent for the plain build.
   virtual void born(Block&) {}
+  virtual void weak_reference_born(const WeakReference&) {}
   virtual void used_after_sweep(const Block&, Use) {}
   virtual void step_began() {}  // its call record is on top
   virtual void guest_ran() {}

@@ -52,4 +52,9 @@ NativeHalf* Wrapper::half(Heap& heap, std::source_location where) {
   return nullptr;
 }
 
+WeakReference::WeakReference(Value target) : target_(target) {
+  target.expect_live(Use::stored);
+  if (Seam* seam = checked_build ? Block::of(this).heap->seam() : nullptr) seam->weak_reference_born(*this);
+}
+
 }  // namespace coalmine

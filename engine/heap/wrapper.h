@@ -77,7 +77,7 @@ class WeakReference : public Cell {
  public:
   static constexpr std::string_view type_name = "weak";
 
-  explicit WeakReference(Value target) : target_(target) {}
+  explicit WeakReference(Value target);
   Value target() const { return target_; }
   void trace(Tracer& tracer) const { tracer.visit_weak(target_); }
 
