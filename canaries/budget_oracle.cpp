@@ -2,9 +2,29 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "engine/vm/executor.h"
+
 namespace coalmine {
+namespace {
 
 using enum FindingKind;
+
+std::size_t bytes_of_pages_under(std::span<Block* const> blocks) {
+  std::size_t large = 0;
+  std::set<const Page*> pages;
+  for (const Block* block : blocks) {
+    if (block->bytes > max_small_bytes) {
+      large += block->counted_bytes();
+    } else {
+      pages.insert(&Page::of(block->slot));
+    }
+  }
+  return large + pages.size() * Page::bytes;
+}
+
+}  // namespace
 
 std::optional<Finding> BudgetOracle::check_counter(Runtime& runtime) const {
   Heap& heap = runtime.heap();
@@ -103,8 +123,22 @@ std::optional<Finding> BudgetOracle::refused(Heap& heap, const Refusal& refusal,
         accounting, "census",
         fmt::format("a full collection left {} bytes in use, but {} are live", refusal.used, census));
   }
+  if (const std::size_t pages = bytes_of_pages_under(live); pages != heap.space().held_bytes()) {
+    return make_finding(
+        accounting, "pages",
+        fmt::format("a full collection left {} bytes of pages held, but what is live is on {}",
+                    heap.space().held_bytes(), pages));
+  }
   model.last_resort_failed(request_.bytes);
   return std::nullopt;
+}
+
+std::optional<Finding> BudgetOracle::checkpoint_reached(const Runtime& runtime) {
+  const std::size_t debt = runtime.executor().account().debt();
+  if (debt == 0) return std::nullopt;
+  return make_finding(
+      over_ceiling, "stack-debt",
+      fmt::format("guest code passed a checkpoint with {} bytes of stack not paid for", debt));
 }
 
 std::optional<Finding> BudgetOracle::stack_growing(Heap& heap, std::size_t bytes, std::size_t largest_stack) {

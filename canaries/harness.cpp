@@ -112,6 +112,7 @@ void Harness::spend_step() {
 bool Harness::consult(const Request& request) {
   spend_step();
   enforce(budget_.check_counter(*runtime_));
+  if (request.path == Path::checkpoint) enforce(BudgetOracle::checkpoint_reached(*runtime_));
   ++run_.tally.consults;
   const Expr* call = runtime_->current_call();
   record_ = {

@@ -110,7 +110,7 @@ std::span<const Target> builtin_targets() {
           try(call(function1 = fn(try(call(function1), _body))), _body)
           call(function1 = fn(if(arg(0), call(function1, sub(arg(0), 1)), _body)), _length)
           in_vm(function2 = fn(local(any1 = _any), if(arg(0), call(function2, sub(arg(0), 1)), _body)), _length)
-          call(call(fn(local(any1 = _any), fn(call(_function), any1)))))",
+          call(call(fn(local(any1 = _any), local(any2 = _any), fn(call(_function), any1, any2)))))",
        50},
       {"finalizers",
        "finalizers",

@@ -38,7 +38,8 @@ Heap::~Heap() {
   run_destructors(std::exchange(old_destructible_, nullptr));
   run_destructors(young_destructible_);
   if (seam_ != nullptr)
-    seam_->torn_down({budget_.external_bytes(), frames_.size() + (sources_ != nullptr ? 1 : 0)});
+    seam_->torn_down(
+        {budget_.external_bytes() + scratch_bytes_, frames_.size() + (sources_ != nullptr ? 1 : 0)});
 }
 
 void* Heap::allocate_slowly(Path path, const ConsultSite& site, std::size_t bytes) {

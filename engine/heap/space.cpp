@@ -122,7 +122,8 @@ Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
 }
 
 void Space::drop_page(Page& page) {
-  held_bytes_ -= counted_page_bytes(page);
+  if (page.size_class != large_class || !planted(Fault::dropped_page_still_counted))
+    held_bytes_ -= counted_page_bytes(page);
   if (page.size_class != large_class) return pool_.give(&page);
   (page.previous != nullptr ? page.previous->next : large_) = page.next;
   if (page.next != nullptr) page.next->previous = page.previous;

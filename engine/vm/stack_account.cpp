@@ -81,7 +81,7 @@ void StackAccount::grow(RawStack& stack, std::size_t more_entries) {
 }
 
 void StackAccount::settle() {
-  if (debt_ == 0) return;
+  if (debt_ == 0 || planted(Fault::debt_never_settled)) return;
   // The further quarter keeps a deep recursion from collecting at every frame.
   const std::size_t largest = largest_stack();
   heap_.budget().consult({Path::settle, &settle_site, 2 * (debt_ + largest / 4) + largest});

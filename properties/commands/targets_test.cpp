@@ -1,0 +1,38 @@
+// The fuzz targets by themselves, as libFuzzer programs.
+#include "properties/commands/scenarios.h"
+
+namespace coalmine {
+namespace {
+
+class Targets : public ScenarioCommand {
+ protected:
+  std::string fuzz(const std::string& target, int runs) const {
+    const Exit exit = shell(shell_command(
+        {built("libexec/coalmine/targets/" + target), "-seed=1", "-runs=" + std::to_string(runs)}));
+    EXPECT_EQ(exit.code, 0) << exit.errors;
+    return exit.errors;
+  }
+
+  static int number_after(const std::string& log, const std::string& label) {
+    EXPECT_TRUE(contains(log, label));
+    return std::stoi(log.substr(log.rfind(label) + label.size()));
+  }
+};
+
+TEST_F(Targets, PropertyStoreMostlyCollectsInFlightAndOftenAtTheRealCeiling) {
+  constexpr int runs = 20'000;
+  const std::string log = fuzz("property_store", runs);
+  EXPECT_GE(number_after(log, "scenarios.in_flight"), runs / 2);
+  EXPECT_GE(number_after(log, "scenarios.frame_only"), runs / 4);
+  EXPECT_GE(number_after(log, "scenarios.forced_without_injection"), runs / 4);
+}
+
+TEST_F(Targets, TheReaderIsGuidedByTheReadersOwnCode) {
+  const Exit exit = shell(shell_command({built("libexec/coalmine/targets/reader"), "-runs=0",
+                                         "-print_coverage=1", in_checkout("corpora/seeds/reader")}) +
+                          " 2>&1 | grep ^COVERED_FUNC");
+  EXPECT_TRUE(contains(exit.output, "try_read_scenario"));
+}
+
+}  // namespace
+}  // namespace coalmine
