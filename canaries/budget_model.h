@@ -46,7 +46,8 @@ class BudgetModel {
   bool checkpoint_may_collect(std::size_t used) const {
     std::size_t reserve = std::clamp<std::size_t>(ceiling_ / 8, 16 << 10, 16 << 20);
     if (reserve >= ceiling_) reserve = ceiling_ / 2;
-    return survivors_ + reserve<ceiling_ ? used + reserve > ceiling_ : used>(survivors_ + ceiling_) / 2;
+    if (survivors_ + reserve < ceiling_) return used + reserve > ceiling_;
+    return used > (survivors_ + ceiling_) / 2;
   }
 
   // The engine may wait longer than this, but no less.

@@ -15,9 +15,8 @@ namespace coalmine {
 
 struct PlantedFault {
   std::string_view name;
-  std::optional<Fault>
-      fault;  // a switch; without one, the root sites whose names begin with `roots` are skipped
-  std::string_view roots;
+  std::optional<Fault> fault;
+  std::string_view roots;  // without a switch, the root sites whose names begin with this are skipped
   FindingKind kind;
   std::string_view target;
   std::string_view description;

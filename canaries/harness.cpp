@@ -10,8 +10,7 @@ extern "C" [[gnu::noinline]] void coalmine_injecting() { asm volatile(""); }
 namespace coalmine {
 namespace {
 
-// Work is counted, never timed. A collection costs a mark for each 32 bytes that are live, and a few to
-// start.
+// Work is counted, never timed. A collection costs a mark for each 32 live bytes, and a few to start.
 constexpr std::uint64_t marks_per_step = 16;
 constexpr std::uint64_t marks_per_collection = 32;
 constexpr std::uint64_t steps_per_refusal = 4;  // unwinding is slow
@@ -55,7 +54,6 @@ Harness::Harness(const Header& header, Schedule schedule, const VerifyOptions& o
 
 Run Harness::run(const Program& program, ExecutorKind executor) {
   running_ = this;
-  run_.transcript.reserve(256);
   if (options_.spectator != nullptr) options_.spectator->run_began(executor);
   {
     Runtime runtime(program, runtime_options_);
@@ -64,12 +62,12 @@ Run Harness::run(const Program& program, ExecutorKind executor) {
     run_.outcome = runtime.run(executor);
     note(budget_.check_counter(runtime));
     if (!run_.finding) check_live_heap();
-    transcript_cut_ |= run_.finding || run_.outcome.ending == Ending::stopped;
+    if (run_.finding || run_.outcome.ending == Ending::stopped) run_.transcript.cut();
     transcribe(run_.outcome.ending == Ending::completes ? "(completes)" : run_.outcome.message);
-    for (std::size_t i = 0; i < program.globals().size() && !transcript_cut_; ++i) {
+    for (std::size_t i = 0; i < program.globals().size() && !run_.transcript.is_cut(); ++i) {
       transcribe(program.globals()[i] + " = " + display(runtime.globals()[i]));
     }
-    transcript_cut_ = true;
+    run_.transcript.cut();
   }
   running_ = nullptr;
   return std::move(run_);
@@ -77,12 +75,7 @@ Run Harness::run(const Program& program, ExecutorKind executor) {
 
 void Harness::transcribe(std::string_view line) {
   steps_ += line.size() / 256;
-  if (transcript_cut_ || runtime_->is_timing_dependent()) return;
-  constexpr std::size_t shown = 100;
-  run_.transcript += line.substr(0, shown);
-  if (line.size() > shown)
-    run_.transcript += fmt::format("... (hash {:x})", std::hash<std::string_view>()(line));
-  run_.transcript += '\n';
+  if (!run_.transcript.is_cut() && !runtime_->is_timing_dependent()) run_.transcript.add(line);
 }
 
 void Harness::note(std::optional<Finding> finding) {
@@ -103,7 +96,7 @@ void Harness::spend_step() {
   if (doomed_) note(guest_survived_refusal());
   if (run_.finding) throw IntegrityFault();
   if (++steps_ <= max_steps_ && marks_ <= max_steps_ * marks_per_step) return;
-  transcript_cut_ = true;
+  run_.transcript.cut();
   throw StepLimit();
 }
 
@@ -162,7 +155,7 @@ void Harness::granted(const Request& request) {
 
 void Harness::refused(const Refusal& refusal) {
   ++run_.tally.refusals.at(static_cast<std::size_t>(refusal.reason));
-  transcript_cut_ = true;
+  run_.transcript.cut();
   if (refusal.reason == Reason::reentrant && heap_->is_collecting()) return;
   steps_ += steps_per_refusal;
   // A guest may retry a cheap refusal without end, so that one must stay cheap here too.

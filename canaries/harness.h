@@ -13,6 +13,7 @@
 #include "canaries/census.h"
 #include "canaries/finalizer_oracle.h"
 #include "canaries/store_model.h"
+#include "canaries/transcript.h"
 #include "canaries/verify.h"
 #include "canaries/weak_oracle.h"
 #include "probe/schedule.h"
@@ -23,8 +24,7 @@ struct Run {
   Outcome outcome;
   std::optional<Finding> finding;
   Tally tally;
-  // What was printed and how the program ended, a line each, for as long as that must not depend on the run.
-  std::string transcript;
+  Transcript transcript;
   bool reached_aim = false;  // of a schedule that aims at one consult
   bool rationed = false;     // injection was thinned out, to stay within the budget of work
 };
@@ -113,7 +113,6 @@ class Harness final : public Seam, public Ledger, private HostLoop {
   bool control_swept_ = false;
   bool in_collection_ = false;
   bool doomed_ = false;  // an uncatchable error is on its way out of the current entry
-  bool transcript_cut_ = false;
 };
 
 }  // namespace coalmine

@@ -3,18 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "probe/report.h"
 
 namespace coalmine {
-
-struct SiteTally {
-  std::uint64_t reached = 0;
-  std::uint64_t injected = 0;
-  std::uint64_t in_flight = 0;
-  std::uint64_t refused = 0;
-};
 
 struct Tally {
   // A canary in flight, a refusal that was checked after a real collection, or a finalizer.

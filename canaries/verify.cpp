@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "canaries/harness.h"
 #include "engine/builtins/builtins.h"
 
@@ -18,16 +16,13 @@ Schedule schedule_of(const Scenario& scenario) {
   }
 }
 
-// A transcript may be cut short, so only what both have must agree.
-std::optional<Finding> compare(std::string_view one, std::string_view other, std::string_view place,
+std::optional<Finding> compare(const Transcript& one, const Transcript& other, std::string_view place,
                                std::string_view one_name, std::string_view other_name) {
-  const auto [in_one, in_other] = std::mismatch(one.begin(), one.end(), other.begin(), other.end());
-  if (in_one == one.end() || in_other == other.end()) return std::nullopt;
-  const std::size_t start = std::string_view(one.begin(), in_one).rfind('\n') + 1;
-  const auto line = [&](std::string_view text) { return text.substr(start, text.find('\n', start) - start); };
+  const auto difference = one.compare(other);
+  if (!difference) return std::nullopt;
   return make_finding(FindingKind::diverged, place,
-                      fmt::format("the output depends on the {}: '{}' {}, but '{}' {}", place, line(one),
-                                  one_name, line(other), other_name));
+                      fmt::format("the output depends on the {}: '{}' {}, but '{}' {}", place,
+                                  difference->own, one_name, difference->other, other_name));
 }
 
 std::optional<Finding> check_expectation(const Header& header, const Run& run, ExecutorKind executor) {
@@ -63,7 +58,7 @@ Verification verify(const Scenario& scenario, const FunctionTable& functions, co
   const Program program(scenario.body, functions);
 
   Verification result;
-  std::string transcript;
+  Transcript transcript;
   bool reached_aim = false;
   bool rationed = false;
   for (const ExecutorKind executor : {ExecutorKind::tree, ExecutorKind::bytecode}) {

@@ -14,9 +14,9 @@ add_library(coalmine_generator STATIC generator.cpp literals.cpp mutator.cpp shr
 target_link_libraries(coalmine_generator PUBLIC coalmine_harness)
 
 set(COALMINE_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "What links libFuzzer")
-add_library(coalmine_fuzzer STATIC examiner.cpp fatal_findings.cpp journal.cpp libfuzzer.cpp spectators.cpp worker.cpp)
-coalmine_leave_unsanitized(generator.cpp literals.cpp mutator.cpp target.cpp examiner.cpp fatal_findings.cpp journal.cpp
-                           libfuzzer.cpp spectators.cpp worker.cpp)
+set(sources examiner.cpp fatal_findings.cpp feedback.cpp journal.cpp libfuzzer.cpp spectators.cpp worker.cpp)
+add_library(coalmine_fuzzer STATIC ${sources})
+coalmine_leave_unsanitized(${sources} generator.cpp literals.cpp mutator.cpp target.cpp)
 add_library(coalmine::fuzzer ALIAS coalmine_fuzzer)
 target_link_libraries(coalmine_fuzzer PUBLIC coalmine_generator coalmine_protocol ${COALMINE_FUZZING_ENGINE})
 target_compile_options(coalmine_fuzzer INTERFACE ${COALMINE_GUIDANCE_FLAGS})

@@ -11,6 +11,7 @@
 #include "canaries/catalogue.h"
 #include "fuzz/examiner.h"
 #include "fuzz/fatal_findings.h"
+#include "fuzz/feedback.h"
 #include "fuzz/journal.h"
 #include "fuzz/mutator.h"
 #include "fuzz/protocol.h"
@@ -24,19 +25,14 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 namespace coalmine {
 namespace {
 
-// Consult site × outcome × what was in flight. libFuzzer finds these counters by their section.
-constexpr std::size_t feature_sites = 64, outcomes = 10, flights = 3;
-__attribute__((section("__libfuzzer_extra_counters"),
-               no_sanitize("address"))) std::uint8_t features[feature_sites][outcomes][flights];
-
-class Fuzzer final : private Spectator {
+class Fuzzer {
  public:
   Fuzzer(Target target, std::string program, std::vector<std::string> files)
       : generator_(target_functions(), std::move(target)),
         program_(std::move(program)),
         files_(std::move(files)) {
-    std::istringstream names(std::getenv(environment::faults) != nullptr ? std::getenv(environment::faults)
-                                                                         : "");
+    const char* faults = std::getenv(environment::faults);
+    std::istringstream names(faults != nullptr ? faults : "");
     for (std::string name; std::getline(names, name, ',');) faults_.push_back(name);
     plant(faults_);
     catch_fatal_findings([this](Finding finding) { announce(finding); });
@@ -106,14 +102,13 @@ class Fuzzer final : private Spectator {
   Verification test_scenario() {
     Scenario& scenario = last_scenario_.emplace(read_scenario(input_));
     last_text_ = input_;
-    // While fuzzing, a fault never comes from an input, and neither does a finding that is only an
-    // expectation.
+    // While fuzzing, an input can neither plant a fault nor make a finding of an expectation.
     if (replays_files()) {
       plant_with_header(scenario, faults_);
     } else {
       scenario.header.expect.reset();
     }
-    Verification result = examine(scenario, {file_, replays_files(), this});
+    Verification result = examine(scenario, {file_, replays_files(), &feedback_});
     journal_.ran(scenario, result);
     if (replays_files() && !result.finding) {
       fmt::print(stderr, "{}: {}: {}\n", printable(file_),
@@ -124,20 +119,6 @@ class Fuzzer final : private Spectator {
       if (Verification again = examine(scenario, {file_, true}); again.finding) return again;
     }
     return result;
-  }
-
-  void consulted(const ConsultRecord& record) override {
-    const Request& request = record.consult.request;
-    if (request.site == nullptr) return;
-    // A request for most of the heap, as ballast is, would leave so much slack that nothing came near the
-    // ceiling.
-    if (request.bytes > 0 && request.bytes < generator_.literals.ceiling / 4 && record.consult.hit <= 16)
-      generator_.literals.saw_request(request.bytes);
-    const std::size_t outcome = record.refusal ? 4 + static_cast<std::size_t>(*record.refusal)
-                                : record.collected_for(Cause::last_resort) ? 3
-                                : record.collected_for(Cause::injected)    ? 2
-                                                                           : record.causes != 0;
-    features[request.site->index() % feature_sites][outcome][record.frame_only ? 2 : record.in_flight] = 1;
   }
 
   void announce(Finding& finding) {
@@ -155,6 +136,7 @@ class Fuzzer final : private Spectator {
 
   Generator generator_;
   Mutator mutator_{generator_};
+  Feedback feedback_{generator_.literals};
   Journal journal_;
   std::string program_;
   std::vector<std::string> files_;

@@ -35,19 +35,19 @@ struct WorkOrder {
   //   "target"         name, evidence (the counts that a campaign on it must show, between spaces)
   //   "faults"         name, kind, target, description
   //   "root sites"     name, file, line
-  //   "consult sites"  name, file, line, holds values in flight ("yes" or "no")
+  //   "consult sites"  name, file, line
   std::string file;
 
   std::vector<std::string> faults;  // planted faults and skipped root sites, beside the header's
   bool header_faults = true;        // false: the header's `fault` lines are ignored
   std::string inject;               // these two override the header
   std::string executor;
-  bool trace = false;  // prints a line for each consult on standard output
-  bool plot = false;   // adds a Plot of the bytes in use
-  bool stacks = true;  // false: findings have no native stacks, which saves starting the symbolizer
-  bool sites =
-      false;  // adds the counts "site/NAME/reached|injected|in_flight|refused" and "root/NAME" (1 if reached)
+  bool trace = false;     // prints a line for each consult on standard output
+  bool plot = false;      // adds a Plot of the bytes in use
+  bool stacks = true;     // false: findings have no native stacks, which saves starting the symbolizer
   bool as_bytes = false;  // feeds the file to the reader alone, as the `reader` target does
+  // Adds the counts "site/NAME/reached|injected|in_flight|refused" and "root/NAME" (1 if reached).
+  bool sites = false;
 };
 
 std::string to_line(const WorkOrder& order);

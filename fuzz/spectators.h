@@ -18,6 +18,12 @@ class ReplaySpectator final : public Spectator {
   void add_to(Report& report) const;
 
  private:
+  struct SiteTally {
+    std::uint64_t reached = 0;
+    std::uint64_t injected = 0;
+    std::uint64_t in_flight = 0;
+    std::uint64_t refused = 0;
+  };
   struct Sample {
     std::uint64_t consult;
     std::size_t peak;

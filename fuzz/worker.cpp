@@ -31,11 +31,10 @@ Report description_of(const Target& target) {
   for (const RootSite* site : RootSite::all()) {
     roots.rows.push_back({site->name(), site->where().file_name(), std::to_string(site->where().line())});
   }
-  Table consults{"consult sites", {"name", "file", "line", "holds values in flight"}};
+  Table consults{"consult sites", {"name", "file", "line"}};
   for (const ConsultSite* site : ConsultSite::all()) {
-    // Any consult can come inside a callback, while the native function that made it holds a value.
     consults.rows.push_back(
-        {std::string(site->name()), site->where().file_name(), std::to_string(site->where().line()), "yes"});
+        {std::string(site->name()), site->where().file_name(), std::to_string(site->where().line())});
   }
   const Table own{"target", {"name", "evidence"}, {{std::string(target.name), std::string(target.evidence)}}};
   return {.tables = {own, faults, roots, consults}};

@@ -87,10 +87,10 @@ void add_consult_sites(Report& report, std::vector<NamedSite> sites, Counts coun
     table.rows.push_back({site.name, site.place(), count_text(count("reached")),
                           count_text(count("injected")), count_text(count("in_flight")),
                           count_text(count("refused"))});
-    const char* lack = count("reached") == 0 ? "never reached"
-                       : site.holds_in_flight && count("in_flight") == 0
-                           ? "never seen with a canary in flight"
-                           : "";
+    // Any consult can come inside a callback, while the native function that made it holds a value.
+    const char* lack = count("reached") == 0     ? "never reached"
+                       : count("in_flight") == 0 ? "never seen with a canary in flight"
+                                                 : "";
     report.checks.push_back({site.name, *lack == '\0' ? Verdict::clean : Verdict::vacuous, lack});
   }
   report.tables.push_back(table);

@@ -20,7 +20,7 @@ Description description_in(const Report& reply) {
       } else if (table.title == "root sites") {
         description.root_sites.push_back({row.at(0), row.at(1), row.at(2)});
       } else if (table.title == "consult sites") {
-        description.consult_sites.push_back({row.at(0), row.at(1), row.at(2), row.at(3) == "yes"});
+        description.consult_sites.push_back({row.at(0), row.at(1), row.at(2)});
       }
     }
   }

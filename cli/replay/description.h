@@ -18,7 +18,6 @@ struct NamedSite {
   std::string name;
   std::string file;
   std::string line;
-  bool holds_in_flight = false;  // of a consult site
 
   std::string place() const;  // "FILE:LINE"
 };

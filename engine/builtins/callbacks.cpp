@@ -94,8 +94,7 @@ void add_callback_functions(FunctionTable& table) {
             "Calls the closure with each value and key of a snapshot.", each);
   table.add("sort(array, function?) -> array",
             "Sorts in place, stably. The comparator says whether its first argument comes before its second. "
-            "Without "
-            "one, integers come first, then strings.",
+            "Without one, integers come first, then strings.",
             sort);
   table.add(
       "construct(object|proxy, function, any...) -> object",

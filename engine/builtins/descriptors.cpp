@@ -81,11 +81,11 @@ void add_descriptor_functions(FunctionTable& table) {
       define_all);
   table.add("describe(object|array|proxy, key) -> descriptor", "The descriptor of an own property, or nil.",
             [](Call& call) { return describe_property(call.runtime, call[0], call[1]); });
-  table.add("proxy(object|array|proxy, handler) -> proxy",
-            "A proxy. The handler's traps `get`, `set`, `define` and `describe` get the target, the key, any "
-            "value or "
-            "descriptor, and the handler. A `define` trap that gives 1 must have defined the property.",
-            proxy);
+  table.add(
+      "proxy(object|array|proxy, handler) -> proxy",
+      "A proxy. The handler's traps `get`, `set`, `define` and `describe` get the target, the key, any "
+      "value or descriptor, and the handler. A `define` trap that gives 1 must have defined the property.",
+      proxy);
   table.add("revoke(proxy) -> nil", "Cuts a proxy off from its target and handler.", revoke);
 }
 

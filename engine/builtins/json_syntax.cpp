@@ -4,6 +4,7 @@
 
 #include "engine/heap/errors.h"
 #include "engine/heap/value.h"
+#include "engine/vm/scenario.h"
 
 namespace coalmine {
 namespace {
@@ -40,6 +41,11 @@ struct Sax {
 void read_json(std::string_view text, JsonEvents& events) {
   Sax sax{events};
   nlohmann::json::sax_parse(text, &sax);
+}
+
+void check_json_nesting(std::size_t depth) {
+  if (depth >= max_nesting)
+    throw TypeError("JSON is nested too deeply: the limit is " + std::to_string(max_nesting));
 }
 
 std::string json_string(std::string_view text) {

@@ -21,6 +21,9 @@ class JsonEvents {
 // Throws a GuestError for bad syntax, and for a number that is not a 63-bit integer.
 void read_json(std::string_view text, JsonEvents& events);
 
+// Throws a TypeError if a container at this depth would be one too many.
+void check_json_nesting(std::size_t depth);
+
 // With its quotes. Invalid UTF-8 is replaced.
 std::string json_string(std::string_view text);
 

@@ -83,8 +83,8 @@ class BytecodeExecutor final : public Executor {
   Value dispatch(const Instruction* next);
 
   const Bytecode& bytecode_;
-  const Value* last_result_ =
-      nullptr;  // the one register that the planted fault may leave: it is initialised
+  // The one register that the planted fault may leave as it was: it is initialised.
+  const Value* last_result_ = nullptr;
 };
 
 // Whatever may consult the budget may also move the stacks, so `top` is read again after it.
