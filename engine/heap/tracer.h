@@ -46,7 +46,7 @@ class Tracer {
 
   // The field becomes nil if nothing else holds its value.
   void visit_weak(Value& field) {
-    if (field.is_cell() && is_marking()) weak_fields_.push_back(&field);
+    if (field.is_cell() && is_marking() && !is_marked(field.address())) weak_fields_.push_back(&field);
   }
 
   void finish_marking();
