@@ -9,7 +9,10 @@ function(add_loaded_part target name)
   install(TARGETS ${target} LIBRARY DESTINATION libexec/coalmine)
 endfunction()
 
-add_loaded_part(coalmine_roll_call roll-call roll_call.c)
+# Every process gets this one, whether or not it has a runtime.
+add_loaded_part(coalmine_preload preload ../preload/roll_call.c ../preload/malloc_hooks.c)
+target_include_directories(coalmine_preload PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(coalmine_preload PRIVATE _GNU_SOURCE)
 
 # It carries its own C++ library: loading the shared one would double the time of a short process.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../detector/*.cpp ../stacks/*.cpp)

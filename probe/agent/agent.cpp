@@ -157,6 +157,12 @@ void Agent::trust(Mutator& mutator, const Module& interpreter) {
   process_->interpreter = interpreter.index + 1;
 }
 
+Mutator* Agent::running_guest() {
+  if (__libc_single_threaded == 0 || instance->turns_ != 0) return nullptr;
+  Mutator* mutator = instance->witness.attended();
+  return mutator != nullptr && mutator->guest != nullptr && mutator->guest->is_running() ? mutator : nullptr;
+}
+
 void Agent::ready() {
   if (!process_->ready) process_->injected_since_ready = 0;
   process_->ready = true;

@@ -25,9 +25,11 @@ class Agent {
    public:
     Turn() {
       if (locks_) instance->mutex_.lock();
+      ++instance->turns_;
     }
     explicit Turn(Mutator& mutator) : Turn() { instance->witness.attend(mutator); }
     ~Turn() {
+      --instance->turns_;
       if (locks_) instance->mutex_.unlock();
     }
     Turn(const Turn&) = delete;
@@ -53,6 +55,9 @@ class Agent {
   // The bugs that are sought are in the modules that this interpreter hosts, not in its own code.
   void trust(Mutator& mutator, const Module& interpreter);
 
+  // The guest whose script led to the native call in progress, or null. With threads that is unknown.
+  static Mutator* running_guest();
+
   // For a signal handler, which cannot take a turn while the slot watch may have protected libc's data.
   static Heap& heap_unlocked() { return instance->heap; }
 
@@ -68,6 +73,7 @@ class Agent {
   Session& session_;
   Process* process_ = nullptr;
   std::recursive_mutex mutex_;
+  int turns_ = 0;
   Injector injector_;
   bool is_debugged_ = false;
 

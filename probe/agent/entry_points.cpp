@@ -1,12 +1,14 @@
-// The C API, as it is under stress.
+// The C API and malloc, as they are under stress.
 #include "probe/api/entry_points.h"
 
 #include <coalmine/probe.h>
+#include <dlfcn.h>
 
 #include <cstdio>
 #include <deque>
 
 #include "probe/agent/agent.h"
+#include "probe/preload/malloc_hooks.h"
 #ifdef COALMINE_WITH_LUA
 #include "probe/adapters/lua/state.h"
 #endif
@@ -77,10 +79,38 @@ int swept(const Caller* caller, void* slot, std::size_t size) {
   return Agent::Turn(this_thread())->heap.swept(slot, size, *caller, this_thread()) ? 1 : 0;
 }
 
+void* allocate_for_module(const Caller* caller, std::size_t size) {
+  Mutator* guest = Agent::running_guest();
+  if (guest == nullptr || size == 0) return nullptr;
+  const Agent::Turn agent;
+  // The loader allocates while its list of libraries is in no state to be read.
+  const Module* module = agent->unwinder.module_of(caller->pc);
+  if (module == nullptr || module->is_system || module == guest->interpreter) return nullptr;
+  return agent->heap.allocate_guarded({*caller, agent->contexts.of(*caller), size, true});
+}
+
+std::size_t guarded_size(void* block) {
+  const Agent::Turn agent;
+  return agent->heap.is_guarded(block) ? agent->heap.size_of(block) : 0;
+}
+
+void release_for_module(const Caller* caller, void* block) {
+  if (Agent::running_guest() == nullptr) return release(caller, block);
+  const Agent::Turn agent;
+  agent->heap.release(block, agent->heap.size_of(block), *caller);
+}
+
+[[maybe_unused]] void hook_malloc() {
+  static constexpr coalmine_malloc_hooks hooks{allocate_for_module, guarded_size, release_for_module};
+  if (void* hook = dlsym(RTLD_DEFAULT, COALMINE_HOOK_MALLOC_SYMBOL))
+    reinterpret_cast<void (*)(const coalmine_malloc_hooks*)>(hook)(&hooks);
+}
+
 void attach_lua([[maybe_unused]] const Caller* caller, [[maybe_unused]] lua_State* main_thread,
                 [[maybe_unused]] const coalmine_lua_api* api) {
 #ifdef COALMINE_WITH_LUA
   LuaState::attach(*caller, main_thread, *api);
+  hook_malloc();
 #else
   std::fputs("coalmine: this installation was built without Lua 5.4\n", stderr);
 #endif

@@ -33,6 +33,7 @@ class Heap {
   void* resize(void* block, std::size_t old_size, const Allocation& allocation);
   void release(void* block, std::size_t size, const Caller& caller);
   std::size_t size_of(void* block);
+  bool is_guarded(void* block) { return guarded_.life_of(block) != nullptr; }
 
   // For a block without a guard that goes back to another allocator.
   void overwrite(void* block, std::size_t size);

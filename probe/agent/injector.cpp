@@ -34,6 +34,7 @@ Injection Injector::decide(const Consult& consult, InjectionPoint& point) {
   Context& context = consult.context;
   ++process_->consults;
   suspect_consults_ += consult.is_suspect ? 1 : 0;
+  is_at_new_place_ = consult.visit != 0;
   if (++context.hits <= hits_shared) {
     if (consult.can_refuse && context.is_selected)
       context.shared->refusable.store(true, std::memory_order_relaxed);
@@ -88,6 +89,9 @@ Injection Injector::rationed(const Consult& consult, bool is_first, bool is_want
       return Injection::full;
     }
   }
+  // A module may have kept a pointer in a call that allocated nothing, and so was never seen.
+  if (consult.visit == 1 && full != 0 && afford(Purpose::new_place_hit, full)) return Injection::full;
+  if (consult.visit != 0 && young != 0 && afford(Purpose::new_place_hit, young)) return Injection::young;
   if (!is_wanted && !is_suspect) return Injection::none;
   // Only collecting at every hit finds a bug that depends on rare data, so use the cheapest kind there is.
   const std::int64_t cheapest = young != 0 ? young : full;
@@ -115,6 +119,7 @@ Scrutiny Injector::scrutiny_of_birth(Context& context, bool is_suspect) {
   if (session_.plan.guarding == Guarding::none) return Scrutiny::none;
 
   if (is_novel(count_up(context.shared->births)) || process_->consults < alert_until_) return Scrutiny::novel;
+  if (is_at_new_place_ && afford(Purpose::new_place_guard, guard_work)) return Scrutiny::novel;
   const bool sampled = session_.plan.guarding == Guarding::all ||
                        afford(is_suspect ? Purpose::suspect_guard : Purpose::interpreter_guard, guard_work);
   return sampled ? Scrutiny::sample : Scrutiny::none;
@@ -125,9 +130,7 @@ bool Injector::is_marked(const InjectionPoint& point) const {
 }
 
 bool Injector::afford(Purpose purpose, std::int64_t work) {
-  const bool earned_by_all =
-      purpose == Purpose::novel_interpreter_hit || purpose == Purpose::interpreter_guard;
-  return rations_.afford(purpose, work, earned_by_all ? process_->consults : suspect_consults_);
+  return rations_.afford(purpose, work, static_cast<std::int64_t>(process_->consults), suspect_consults_);
 }
 
 }  // namespace coalmine::stress

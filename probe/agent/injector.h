@@ -22,6 +22,7 @@ struct Consult {
   bool is_suspect;
   bool can_refuse;
   const Prices* prices;  // without them nothing is rationed, and a novel hit waits until `honoured`
+  int visit = 0;         // to its place in a script, from 1, while that is new
 };
 
 enum class Scrutiny { none, spare, sample, novel };
@@ -54,9 +55,10 @@ class Injector {
   const Schedule schedule_;
   const Schedule novelty_{Schedule::Kind::novel};
   Rations rations_;
-  std::uint64_t suspect_consults_ = 0;
+  std::int64_t suspect_consults_ = 0;
   std::uint64_t alert_until_ = 0;  // these two count the process's consults
   std::uint64_t quiet_until_ = 0;
+  bool is_at_new_place_ = false;  // as of the latest consult
 };
 
 }  // namespace coalmine::stress

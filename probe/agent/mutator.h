@@ -7,9 +7,10 @@
 
 namespace coalmine::stress {
 
-// An interpreter that can say which line of a script it is running.
+// An interpreter that can say whether it is running a script, and which line.
 class Guest {
  public:
+  virtual bool is_running() const = 0;
   virtual void locate(Scene& scene) = 0;
 
  protected:

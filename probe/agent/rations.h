@@ -17,8 +17,10 @@ enum class Purpose {
   novel_suspect_hit,
   hot_suspect_hit,
   novel_interpreter_hit,
+  new_place_hit,
   suspect_guard,
   interpreter_guard,
+  new_place_guard,
   block_watch,
   suspect_slot_watch,
   routine_slot_watch,
@@ -28,11 +30,11 @@ class Rations {
  public:
   explicit Rations(Session& session) : session_(session) {}
 
-  // Pays for the work if it can. `consults` counts those of this process that earn for the purpose.
-  bool afford(Purpose purpose, std::int64_t work, std::uint64_t consults) {
+  // Pays for the work if it can. The consults are those of this process so far.
+  bool afford(Purpose purpose, std::int64_t work, std::int64_t consults, std::int64_t suspect_consults) {
     const auto index = static_cast<std::size_t>(purpose);
     const Terms& terms = all_terms[index];
-    const auto earned = terms.per_process + static_cast<std::int64_t>(consults) * terms.per_16_consults / 16;
+    const std::int64_t earned = terms.per_process + (suspect_consults * terms.per_16_suspect_consults + consults * terms.per_16_consults) / 16;
     if (spent_[index] + work <= earned) {
       spent_[index] += work;
       return true;
@@ -44,18 +46,20 @@ class Rations {
 
  private:
   struct Terms {
-    std::int64_t grant, per_process, per_16_consults;
+    std::int64_t grant, per_process, per_16_suspect_consults, per_16_consults;
   };
-  static constexpr std::array<Terms, 9> all_terms{{
-      {40'000'000, 10'000, 16},  // first_suspect_hit
-      {4'000'000, 10'000, 16},   // novel_suspect_hit
-      {6'000'000, 5'000, 32},    // hot_suspect_hit
-      {1'500'000, 2'000, 8},     // novel_interpreter_hit
-      {2'000'000, 2'000, 12},    // suspect_guard
-      {600'000, 0, 2},           // interpreter_guard
-      {2'400'000, 0, 4},         // block_watch
-      {30'000'000, 60'000, 32},  // suspect_slot_watch
-      {15'000'000, 0, 16},       // routine_slot_watch
+  static constexpr std::array<Terms, 11> all_terms{{
+      {40'000'000, 10'000, 16, 0},  // first_suspect_hit
+      {4'000'000, 10'000, 16, 0},   // novel_suspect_hit
+      {6'000'000, 5'000, 32, 0},    // hot_suspect_hit
+      {1'500'000, 2'000, 0, 8},     // novel_interpreter_hit
+      {2'000'000, 0, 0, 24},        // new_place_hit
+      {2'000'000, 2'000, 12, 0},    // suspect_guard
+      {600'000, 0, 0, 2},           // interpreter_guard
+      {1'000'000, 0, 0, 8},         // new_place_guard
+      {2'400'000, 0, 4, 0},         // block_watch
+      {30'000'000, 60'000, 32, 0},  // suspect_slot_watch
+      {15'000'000, 0, 16, 0},       // routine_slot_watch
   }};
 
   Session& session_;

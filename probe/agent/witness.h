@@ -18,6 +18,7 @@ class Witness {
   // A fault is put down to the mutator that last called in.
   void attend(Mutator& mutator) { mutator_ = &mutator; }
   void dismiss(const Mutator& mutator);
+  Mutator* attended() const { return mutator_; }
 
   void describe(Birth& birth, const Caller& caller, const Context& context, std::size_t size);
   void describe(Sweep& sweep, const Caller& caller, Sweep::Cause cause);

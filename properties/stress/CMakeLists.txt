@@ -1,7 +1,7 @@
 add_compile_options(-g)
 add_executable(habits programs/habits.c)
 target_link_libraries(habits PRIVATE coalmine::probe-static Threads::Threads)
-set(parts habits pebble-malloc pebble-paged coalmine_agent coalmine_roll_call)
+set(parts habits pebble-malloc pebble-paged coalmine_agent coalmine_preload)
 set(sources runtime_test.cpp command_test.cpp)
 
 if(TARGET coalmine_lua_init)

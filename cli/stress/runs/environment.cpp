@@ -47,10 +47,10 @@ Environment environment_for(const Run& run, bool preloads_leak_checker) {
   }
 
   // LD_PRELOAD cannot quote a space or a colon in the installation's path, but the link's seldom has one.
-  const std::string roll_call = std::filesystem::absolute(run.file("roll-call.so"));
-  if (roll_call.find_first_of(" :") == std::string::npos) {
-    std::filesystem::create_symlink(installed_part("libexec/coalmine/roll-call.so"), roll_call);
-    extend(environment, "LD_PRELOAD", roll_call);
+  const std::string preload = std::filesystem::absolute(run.file("preload.so"));
+  if (preload.find_first_of(" :") == std::string::npos) {
+    std::filesystem::create_symlink(installed_part("libexec/coalmine/preload.so"), preload);
+    extend(environment, "LD_PRELOAD", preload);
     extend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
   }
   return environment;

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "probe/adapters/lua/places.h"
 #include "probe/adapters/lua/request.h"
 #include "probe/agent/agent.h"
 
@@ -15,7 +16,7 @@ constexpr const char* exercise = R"(
   local t = {1, 2, x = 1}
   for i = 3, 5 do t[i] = i; t[-i] = i end
   local function deep(n) if n > 0 then return 1 + deep(n - 1) end return #t end
-  goto last ::last:: return deep(12))";
+  goto last ::last:: return deep(30))";
 
 class Trial {
  public:
@@ -39,6 +40,9 @@ class Trial {
     const Request request{block, old_size, size};
     if (size == 0 && block != nullptr) ++trial.frees_;
     if (size != 0 && trial.restarts_) trial.lua_.gc(trial.state_, LUA_GCRESTART);
+    if (const LuaCall* outer = LuaCall::at(trial.lua_, trial.state_, 1)) {
+      trial.result.calls_are_readable = LuaCall::at(trial.lua_, trial.state_, 0)->caller == outer && !outer->is_native();
+    }
     if (size != 0 && trial.refuses(request, caller)) return nullptr;
     return trial.result.stock_allocator(nullptr, block, old_size, size);
   }
@@ -116,7 +120,6 @@ class Trial {
 }  // namespace
 
 const Calibration& calibration_of(const coalmine_lua_api& lua) {
-  const Agent::Turn turn;
   static auto& known = *new std::map<lua_State* (*)(), Calibration>;
   if (!known.contains(lua.newstate)) known[lua.newstate] = Trial(lua).result;
   return known[lua.newstate];

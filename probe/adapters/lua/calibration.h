@@ -22,10 +22,13 @@ struct Calibration {
   // the one byte that follows the mode.
   std::optional<std::ptrdiff_t> mode_offset;
 
+  // Whether its calls are laid out as LuaCall has them.
+  bool calls_are_readable = false;
+
   lua_Alloc stock_allocator = nullptr;
 };
 
-// Made once for each Lua in the process.
+// Made once for each Lua in the process. The caller has the agent's turn.
 const Calibration& calibration_of(const coalmine_lua_api& lua);
 
 }  // namespace coalmine::stress

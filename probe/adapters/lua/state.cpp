@@ -17,8 +17,8 @@ LuaState::LuaState(lua_State* main_thread, const coalmine_lua_api& lua)
 
 void LuaState::attach(const Caller& caller, lua_State* main_thread, const coalmine_lua_api& lua) {
   if (lua.getallocf(main_thread, nullptr) == allocate) return;
-  auto* state = new LuaState(main_thread, lua);
   const Agent::Turn agent;
+  auto* state = new LuaState(main_thread, lua);
   // Where Lua is linked into the program itself, the code under test cannot be told from the interpreter.
   const Module* interpreter =
       agent->unwinder.module_of(reinterpret_cast<std::uintptr_t>(state->calibration_.stock_allocator));
@@ -94,7 +94,7 @@ bool LuaState::must_refuse(const Agent::Turn& agent, const Request& request, con
   const Prices prices{.full = retries ? census_.full_price() : 0,
                       .young = is_generational() ? census_.young_price(threads_.count()) : 0};
   switch (agent->consult(mutator_, allocation.caller,
-                         {allocation.context, request.size, allocation.is_suspect, true, &prices})) {
+                         {allocation.context, request.size, allocation.is_suspect, true, &prices, visit_place(allocation)})) {
     case Injection::none: return false;
     case Injection::young: ask_for_checkpoint_collection(); return false;
     case Injection::refusal: refusal_is_real_ = retries; return true;
@@ -134,6 +134,12 @@ void LuaState::ask_for_checkpoint_collection() {
 bool LuaState::is_generational() const {
   return calibration_.restart_collects && calibration_.mode_offset &&
          reinterpret_cast<const char*>(main_)[*calibration_.mode_offset] == 1;
+}
+
+int LuaState::visit_place(const Allocation& allocation) {
+  has_met_module_ |= allocation.is_suspect;
+  if (!has_met_module_ || !calibration_.calls_are_readable) return 0;
+  return places_.visit(allocation.context.id, LuaCall::at(lua_, threads_.running(4), 0));
 }
 
 void LuaState::locate(Scene& scene) {

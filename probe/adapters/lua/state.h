@@ -8,6 +8,7 @@
 
 #include "probe/adapters/lua/calibration.h"
 #include "probe/adapters/lua/census.h"
+#include "probe/adapters/lua/places.h"
 #include "probe/adapters/lua/request.h"
 #include "probe/adapters/lua/threads.h"
 #include "probe/agent/agent.h"
@@ -31,6 +32,8 @@ class LuaState final : Guest {
   void* take_twin(void* block);
   void ask_for_checkpoint_collection();
   bool is_generational() const;
+  int visit_place(const Allocation& allocation);
+  bool is_running() const override { return LuaCall::at(lua_, main_, 0) != nullptr; }
   void locate(Scene& scene) override;
 
   const coalmine_lua_api lua_;
@@ -45,6 +48,8 @@ class LuaState final : Guest {
   Mutator mutator_;
   Census census_;
   Threads threads_;
+  Places places_;
+  bool has_met_module_ = false;
   Request refused_;  // if Lua asks for the same again, it has collected
   Context* refused_at_ = nullptr;
   bool refusal_is_real_ = false;

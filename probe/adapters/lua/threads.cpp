@@ -19,13 +19,17 @@ void Threads::update(const Request& request, void* result) {
   }
 }
 
-void Threads::locate(Scene& scene) const {
-  int left = 64;
+lua_State* Threads::running(int searched) const {
+  lua_Debug call;
   for (const auto& [age, thread] : by_age_) {
-    if (lua_.status(thread) == LUA_OK && locate_in(thread, scene)) return;
-    if (--left == 0) break;
+    if (lua_.status(thread) == LUA_OK && lua_.getstack(thread, 0, &call) != 0) return thread;
+    if (--searched == 0) break;
   }
-  locate_in(main_, scene);
+  return main_;
+}
+
+void Threads::locate(Scene& scene) const {
+  if (!locate_in(running(64), scene)) locate_in(main_, scene);
 }
 
 bool Threads::locate_in(lua_State* thread, Scene& scene) const {

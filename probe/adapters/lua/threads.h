@@ -24,7 +24,10 @@ class Threads {
 
   std::size_t count() const { return by_age_.size(); }
 
-  // Gives the innermost line of Lua in the youngest active coroutine.
+  // The youngest active coroutine among the `searched` youngest, or else the main thread.
+  lua_State* running(int searched) const;
+
+  // Gives the innermost line of Lua in the running thread.
   void locate(Scene& scene) const;
 
  private:

@@ -109,6 +109,14 @@ static int table_growth(lua_State* state) {
   return 1;
 }
 
+static int stack_growth(lua_State* state) {
+  const char* label = push_label(state, 10);
+  lose(state, -1);
+  luaL_checkstack(state, 5000, NULL);
+  lua_pushinteger(state, label[0]);
+  return 1;
+}
+
 static const char* remembered;
 
 static int remember(lua_State* state) {
@@ -136,6 +144,25 @@ static int finalized_value(lua_State* state) {
   lua_newtable(state);
   push_label(state, 11);
   lua_pushinteger(state, *handle);
+  return 1;
+}
+
+static int free_buffer(lua_State* state) {
+  free(*(void**)lua_touserdata(state, 1));
+  return 0;
+}
+
+/* The buffer is not Lua's, but its owner's finalizer frees it. */
+static int owned_buffer(lua_State* state) {
+  char** owner = lua_newuserdatauv(state, sizeof *owner, 0);
+  *owner = calloc(1, 10);
+  luaL_setmetatable(state, "owner");
+  char* buffer = realloc(*owner, 200);
+  if (!buffer) return 0;
+  *owner = buffer;
+  lose(state, -1);
+  lua_newtable(state);
+  lua_pushinteger(state, buffer[9]);
   return 1;
 }
 
@@ -199,9 +226,11 @@ int luaopen_mistakes(lua_State* state) {
                                        EXPORT(rare_branch),
                                        EXPORT(rare_data),
                                        EXPORT(table_growth),
+                                       EXPORT(stack_growth),
                                        EXPORT(remember),
                                        EXPORT(kept_pointer),
                                        EXPORT(finalized_value),
+                                       EXPORT(owned_buffer),
                                        EXPORT(traversal_key),
                                        EXPORT(across_callback),
                                        EXPORT(lost_coroutine),
@@ -209,6 +238,9 @@ int luaopen_mistakes(lua_State* state) {
                                        {NULL, NULL}};
   luaL_newmetatable(state, "handle");
   lua_pushcfunction(state, close_handle);
+  lua_setfield(state, -2, "__gc");
+  luaL_newmetatable(state, "owner");
+  lua_pushcfunction(state, free_buffer);
   lua_setfield(state, -2, "__gc");
   luaL_newlib(state, functions);
   return 1;

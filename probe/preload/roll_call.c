@@ -1,5 +1,5 @@
-/* Preloaded into every process of a run, so that the command can list those that never consulted. Each adds
- * "PID NAME" and a zero byte to one file. */
+/* Lets the command list the processes that never consulted. Each adds "PID NAME" and a zero byte to one
+ * file. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,57 @@
+// A place is a context together with the innermost calls of the script. All of a script's code shares a few
+// contexts, which a long run wears out, but code that first runs late is still a new place.
+#pragma once
+
+#include <coalmine/lua.h>
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+
+namespace coalmine::stress {
+
+// The start of Lua 5.4's CallInfo. The API takes too long to give a line at every allocation.
+struct LuaCall {
+  std::array<void*, 2> stack_bounds;
+  const LuaCall* caller;
+  const LuaCall* spare;
+  std::uintptr_t instruction;  // unless it is native
+  std::array<std::byte, 22> unread;
+  std::uint16_t status;
+
+  bool is_native() const { return (status & 2) != 0; }
+
+  // Null if the thread has no call at that level.
+  static const LuaCall* at(const coalmine_lua_api& lua, lua_State* thread, int level) {
+    lua_Debug call;
+    return lua.getstack(thread, level, &call) != 0 ? reinterpret_cast<const LuaCall*>(call.i_ci) : nullptr;
+  }
+};
+
+class Places {
+ public:
+  // Counts a visit, from 1. Gives 0 once the place is no longer new.
+  int visit(std::uint64_t context, const LuaCall* call) {
+    // A sum ignores the order of the calls, or recursion would make new places without end.
+    std::uint64_t place = context;
+    for (int level = 0; level < depth && call != nullptr; ++level, call = call->caller) {
+      if (!call->is_native()) place += call->instruction * (call->instruction ^ 0x9e3779b97f4a7c15);
+    }
+    std::uint64_t& worn = recently_worn_[(place >> 32) % recently_worn_.size()];
+    if (worn == place) return 0;
+    if (visits_.size() == most_known) visits_.clear();
+    if (int& visits = visits_[place]; visits < new_visits) return ++visits;
+    worn = place;
+    return 0;
+  }
+
+ private:
+  static constexpr int depth = 6;
+  static constexpr int new_visits = 4;
+  static constexpr std::size_t most_known = 1 << 18;
+
+  std::unordered_map<std::uint64_t, int> visits_;
+  std::array<std::uint64_t, 1024> recently_worn_{};
+};
+
+}  // namespace coalmine::stress
