@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <new>
 
 #include "probe/agent/debugger.h"
+#include "probe/agent/session_file.h"
 #include "probe/agent/signals.h"
 
 namespace coalmine::stress {
@@ -19,17 +19,6 @@ constexpr std::uint64_t consults_to_checkpoint = 8;
 
 // Reading a stack's words is slow, so only a context's first collections do it.
 constexpr std::uint64_t hits_searched = 2;
-
-Session* map_session() {
-  const char* path = std::getenv(session_variable);
-  const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
-  if (file < 0) return nullptr;
-  void* session = mmap(nullptr, sizeof(Session), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-  if (session == MAP_FAILED) return nullptr;
-  madvise(session, sizeof(Session), MADV_RANDOM);  // or each fault would read ahead through the holes
-  return static_cast<Session*>(session);
-}
 
 void read_own_command(FixedText<400>& command) {
   std::array<char, sizeof command> words{};
@@ -51,7 +40,7 @@ Agent::Agent(Session& session)
       unwinder(session),
       contexts(session, unwinder),
       witness(session, unwinder, process_),
-      heap(session.plan, injector_, witness, process_) {
+      heap(session, injector_, witness, process_) {
   enrol();
 }
 
@@ -59,7 +48,7 @@ bool Agent::join() {
   // It is never destroyed, because runtimes free their heaps in exit handlers.
   alignas(Agent) static std::array<std::byte, sizeof(Agent)> storage;
   static const bool joined = [] {
-    Session* session = map_session();
+    Session* session = map_session(nullptr, MAP_SHARED);
     if (session == nullptr) return false;
     instance = new (storage.data()) Agent(*session);
     catch_faults();
@@ -144,7 +133,7 @@ void Agent::collected(Mutator& mutator) {
   mutator.asked_at = nullptr;
   count_injection();
   // A debugger would stop at each of the watch's traps.
-  if (!is_debugged_) heap.watch_slots(injector_.is_marked(mutator.point));
+  if (!is_debugged_) heap.watch_swept(injector_.is_marked(mutator.point));
 }
 
 void Agent::count_injection() {

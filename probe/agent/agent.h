@@ -25,11 +25,11 @@ class Agent {
    public:
     Turn() {
       if (locks_) instance->mutex_.lock();
-      ++instance->turns_;
+      if (instance->turns_++ == 0) instance->heap.enter_agent();
     }
     explicit Turn(Mutator& mutator) : Turn() { instance->witness.attend(mutator); }
     ~Turn() {
-      --instance->turns_;
+      if (--instance->turns_ == 0) instance->heap.leave_agent();
       if (locks_) instance->mutex_.unlock();
     }
     Turn(const Turn&) = delete;

@@ -3,12 +3,18 @@
 #include <malloc.h>
 #include <sys/single_threaded.h>
 
+#include <utility>
+
+// The preloaded `free` jumps to this one, and so leaves no frame.
+extern "C" void __libc_free(void*);  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+
 namespace coalmine::stress {
 namespace {
 
 // A watch lasts for so many accesses to its pages.
 constexpr std::int64_t steps_for_slots = 100;
 constexpr std::int64_t steps_for_a_block = 200;
+constexpr std::int64_t steps_for_first_suspects = 2000;
 constexpr std::int64_t steps_at_any_cost = 30'000;
 constexpr std::int64_t work_per_step = 600;
 
@@ -16,13 +22,14 @@ constexpr std::size_t largest_slot_header = 32;
 
 }  // namespace
 
-Heap::Heap(const Plan& plan, Injector& injector, Witness& witness, Process*& process)
-    : plan_(plan),
+Heap::Heap(Session& session, Injector& injector, Witness& witness, Process*& process)
+    : plan_(session.plan),
       injector_(injector),
       witness_(witness),
       process_(process),
-      guarded_(plan.guarding),
-      slots_(plan.guarding) {}
+      guarded_(plan_.guarding),
+      slots_(plan_.guarding),
+      scout_(session) {}
 
 void* Heap::allocate_guarded(const Allocation& allocation) {
   const Scrutiny scrutiny = injector_.scrutiny_of_birth(allocation.context, allocation.is_suspect);
@@ -92,10 +99,18 @@ void Heap::quarantine(void* block, std::size_t size, bool is_suspect) {
   }
   quarantine_.admit(block, size);
 
-  if (!is_suspect || !injector_.afford(Purpose::block_watch, steps_for_a_block * work_per_step)) return;
-  if (!watch_.is_open() || suspects_.size() == HeldSlots::most_held) suspects_.clear();
+  if (!is_suspect) return;
+  if ((!watch_.is_open() && !has_unwatched_suspect_) || suspects_.size() == HeldSlots::most_held)
+    suspects_.clear();
   suspects_.push_back({reinterpret_cast<std::uintptr_t>(block), size});
-  watch_.open(suspects_, steps_for_a_block);
+  has_unwatched_suspect_ = true;
+  // The rest of the sweep would use up the watch, so it waits for the end, if that will be announced.
+  if (witness_.attended()->collections_open == 0) watch_blocks();
+}
+
+void Heap::watch_blocks() {
+  if (!std::exchange(has_unwatched_suspect_, false) || suspects_.empty()) return;
+  if (affords_watch(Purpose::block_watch, steps_for_a_block)) watch(suspects_, steps_for_a_block);
 }
 
 void Heap::overwrite(void* block, std::size_t size) {
@@ -160,28 +175,44 @@ void Heap::begin_collection(bool is_injected) {
   slots_.begin_collection(is_injected);
 }
 
-void Heap::watch_slots(bool at_any_cost) {
+void Heap::watch_swept(bool at_any_cost) {
+  watch_blocks();
   if (slots_.held().empty()) return;
-  const bool has_suspect = std::ranges::any_of(slots_.held(), &HeldSlot::is_suspect);
-  const Purpose purpose = has_suspect ? Purpose::suspect_slot_watch : Purpose::routine_slot_watch;
+  const bool has_suspect = slots_.has_new_suspect();
   if (at_any_cost) {
-    watch_.open(slots_.held(), steps_at_any_cost);
-  } else if (injector_.afford(purpose, steps_for_slots * work_per_step)) {
-    watch_.open(slots_.held(), steps_for_slots);
+    watch(slots_.held(), steps_at_any_cost);
+  } else if (has_suspect && affords_watch(Purpose::long_slot_watch, steps_for_first_suspects)) {
+    watch(slots_.held(), steps_for_first_suspects);
+  } else if (affords_watch(has_suspect ? Purpose::suspect_slot_watch : Purpose::routine_slot_watch,
+                           steps_for_slots)) {
+    watch(slots_.held(), steps_for_slots);
   }
+}
+
+bool Heap::affords_watch(Purpose purpose, std::int64_t steps) {
+  const bool needs_scout = __libc_single_threaded == 0 && !scout_.is_this_process();
+  return injector_.afford(purpose, steps * work_per_step + (needs_scout ? Scout::price() : 0));
+}
+
+void Heap::watch(std::span<const HeldSlot> slots, std::int64_t steps) {
+  if (__libc_single_threaded == 0 && !scout_.is_this_process()) scout_.send(steps);
+  if (__libc_single_threaded != 0 || scout_.is_this_process())
+    watch_.open(slots, steps, scout_.is_this_process());
 }
 
 bool Heap::absorbs(const siginfo_t& signal, ucontext_t& interrupted) {
   std::uintptr_t slot = 0;
   const SlotWatch::Trap trap = watch_.on_signal(signal, interrupted, slot);
   if (trap != SlotWatch::Trap::stale) return trap == SlotWatch::Trap::handled;
+  scout_.prepare_to_report();
   const Life* life = slots_.life_of(reinterpret_cast<void*>(slot));
   if (life == nullptr) {
     witness_.report_once(Incident::Kind::lead);
-  } else if (!is_inside(interrupted, reinterpret_cast<void*>(&std::free))) {
+  } else if (!is_inside(interrupted, &std::free) && !is_inside(interrupted, &__libc_free)) {
     // A runtime that shuts down frees its pages, held slots and all.
     witness_.report_access(*life, reinterpret_cast<std::uintptr_t>(signal.si_addr) - slot, interrupted);
   }
+  watch_.close();
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "probe/agent/injector.h"
 #include "probe/agent/mutator.h"
+#include "probe/agent/scout.h"
 #include "probe/agent/witness.h"
 #include "probe/detector/early_deaths.h"
 #include "probe/detector/guarded_blocks.h"
@@ -22,7 +23,7 @@ struct Allocation {
 
 class Heap {
  public:
-  Heap(const Plan& plan, Injector& injector, Witness& witness, Process*& process);
+  Heap(Session& session, Injector& injector, Witness& witness, Process*& process);
 
   void* allocate(const Allocation& allocation, bool zeroed);
 
@@ -42,7 +43,9 @@ class Heap {
   bool swept(void* slot, std::size_t size, const Caller& caller, const Mutator& mutator);
 
   void begin_collection(bool is_injected);
-  void watch_slots(bool at_any_cost);
+  void watch_swept(bool at_any_cost);  // at the end of an injected collection
+  void enter_agent() { watch_.enter_agent(); }
+  void leave_agent() { watch_.leave_agent(); }
   void check_quarantine();
 
   // Says whether the signal was the slot watch's own. It does not return from a stale access.
@@ -55,6 +58,9 @@ class Heap {
   bool is_suspect_death(void* block, std::size_t size, std::size_t header);
   void check_held_slot(const void* slot, std::size_t size, const Life& life);
   void quarantine(void* block, std::size_t size, bool is_suspect);
+  void watch_blocks();
+  bool affords_watch(Purpose purpose, std::int64_t steps);
+  void watch(std::span<const HeldSlot> slots, std::int64_t steps);
 
   const Plan& plan_;
   Injector& injector_;
@@ -63,9 +69,11 @@ class Heap {
   GuardedBlocks guarded_;
   HeldSlots slots_;
   SlotWatch watch_;
+  Scout scout_;
   Quarantine quarantine_;
   EarlyDeaths early_deaths_;
   std::vector<HeldSlot> suspects_;  // quarantined blocks under the watch
+  bool has_unwatched_suspect_ = false;
 };
 
 }  // namespace coalmine::stress

@@ -22,6 +22,7 @@ enum class Purpose {
   interpreter_guard,
   new_place_guard,
   block_watch,
+  long_slot_watch,
   suspect_slot_watch,
   routine_slot_watch,
 };
@@ -34,7 +35,9 @@ class Rations {
   bool afford(Purpose purpose, std::int64_t work, std::int64_t consults, std::int64_t suspect_consults) {
     const auto index = static_cast<std::size_t>(purpose);
     const Terms& terms = all_terms[index];
-    const std::int64_t earned = terms.per_process + (suspect_consults * terms.per_16_suspect_consults + consults * terms.per_16_consults) / 16;
+    const std::int64_t earned =
+        terms.per_process +
+        (suspect_consults * terms.per_16_suspect_consults + consults * terms.per_16_consults) / 16;
     if (spent_[index] + work <= earned) {
       spent_[index] += work;
       return true;
@@ -48,7 +51,7 @@ class Rations {
   struct Terms {
     std::int64_t grant, per_process, per_16_suspect_consults, per_16_consults;
   };
-  static constexpr std::array<Terms, 11> all_terms{{
+  static constexpr std::array<Terms, 12> all_terms{{
       {40'000'000, 10'000, 16, 0},  // first_suspect_hit
       {4'000'000, 10'000, 16, 0},   // novel_suspect_hit
       {6'000'000, 5'000, 32, 0},    // hot_suspect_hit
@@ -58,6 +61,7 @@ class Rations {
       {600'000, 0, 0, 2},           // interpreter_guard
       {1'000'000, 0, 0, 8},         // new_place_guard
       {2'400'000, 0, 4, 0},         // block_watch
+      {30'000'000, 0, 16, 0},       // long_slot_watch
       {30'000'000, 60'000, 32, 0},  // suspect_slot_watch
       {15'000'000, 0, 16, 0},       // routine_slot_watch
   }};

@@ -2,17 +2,9 @@
 
 #include <unistd.h>
 
-#include <csignal>
+#include "probe/detector/pages.h"
 
 namespace coalmine::stress {
-namespace {
-
-constexpr greg_t page_fault_was_write = 2;
-
-// As a crash would, but with no core file, and past any handler of the program's.
-[[noreturn]] void end_process() { _exit(128 + SIGSEGV); }
-
-}  // namespace
 
 void Witness::dismiss(const Mutator& mutator) {
   if (mutator_ == &mutator) mutator_ = nullptr;
@@ -73,9 +65,9 @@ void Witness::close_at_fault(Incident& incident, Incident::Kind kind, ucontext_t
 void Witness::report_access(const Life& life, std::uint64_t offset, ucontext_t& interrupted) {
   Incident& incident = open_incident(&life);
   incident.offset = offset;
-  const bool is_write = (interrupted.uc_mcontext.gregs[REG_ERR] & page_fault_was_write) != 0;
-  close_at_fault(incident, is_write ? Incident::Kind::write : Incident::Kind::read, interrupted);
-  end_process();
+  close_at_fault(incident, is_write_fault(interrupted) ? Incident::Kind::write : Incident::Kind::read,
+                 interrupted);
+  _exit(stale_use_exit);
 }
 
 void Witness::report_past_write(const Life& life, std::uint64_t offset) {
@@ -83,14 +75,14 @@ void Witness::report_past_write(const Life& life, std::uint64_t offset) {
   incident.in_collection = false;  // the collection only noticed it
   incident.offset = offset;
   incident.kind = Incident::Kind::write;
-  end_process();
+  _exit(stale_use_exit);
 }
 
 void Witness::report_release(const Life& life, const Caller& caller) {
   Incident& incident = open_incident(&life);
   incident.kind = Incident::Kind::release;
   capture(caller, incident.use);
-  end_process();
+  _exit(stale_use_exit);
 }
 
 void Witness::report_crash(int signal, ucontext_t& interrupted) {

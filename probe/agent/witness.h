@@ -3,12 +3,17 @@
 
 #include <ucontext.h>
 
+#include <csignal>
+
 #include "probe/agent/mutator.h"
 #include "probe/detector/life.h"
 #include "probe/session.h"
 #include "probe/stacks/unwinder.h"
 
 namespace coalmine::stress {
+
+// A process ends at a stale use as if it had crashed, but with no core file, and past any handler of its own.
+constexpr int stale_use_exit = 128 + SIGSEGV;
 
 class Witness {
  public:

@@ -9,10 +9,9 @@
 #include <vector>
 
 #include "probe/detector/life.h"
+#include "probe/detector/pages.h"
 
 namespace coalmine::stress {
-
-constexpr std::size_t page_size = 4096;
 
 class GuardedBlocks {
  public:

@@ -4,6 +4,7 @@ namespace coalmine::stress {
 namespace {
 
 constexpr std::uint64_t collections_held = 4;
+constexpr std::uint64_t collections_held_if_suspect = 16;
 
 // Or the plain garbage of a busy loop would take every place, just before the slot that matters is swept.
 constexpr std::size_t room_for_suspects = 128;
@@ -41,8 +42,14 @@ bool HeldSlots::let_go_within(void* block, std::size_t size) {
 void HeldSlots::begin_collection(bool is_injected) {
   ++collections_;
   std::erase_if(held_, [&](const HeldSlot& slot) {
-    return !is_injected || slot.collection + collections_held <= collections_;
+    return !is_injected || collections_ - slot.collection >=
+                               (slot.is_suspect ? collections_held_if_suspect : collections_held);
   });
+}
+
+bool HeldSlots::has_new_suspect() const {
+  return std::ranges::any_of(
+      held_, [&](const HeldSlot& slot) { return slot.is_suspect && slot.collection == collections_; });
 }
 
 bool HeldSlots::is_held(void* slot) const { return std::ranges::any_of(held_, is_at(slot)); }

@@ -36,6 +36,7 @@ class HeldSlots {
 
   // A collection that the runtime needed ends every hold: it may have no other slots left.
   void begin_collection(bool is_injected);
+  bool has_new_suspect() const;
   bool is_held(void* slot) const;
   const std::vector<HeldSlot>& held() const { return held_; }
 

@@ -3,16 +3,15 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/single_threaded.h>
+#include <unistd.h>
 
 #include <utility>
 
-#include "probe/detector/guarded_blocks.h"
+#include "probe/detector/pages.h"
 
 namespace coalmine::stress {
 namespace {
 
-constexpr greg_t page_fault_by_write = 2;
 constexpr greg_t trap_flag = 0x100;
 constexpr int diverted_system_call = 2;  // SYS_USER_DISPATCH
 constexpr greg_t system_call_length = 2;
@@ -50,9 +49,10 @@ bool SlotWatch::divert_system_calls() {
          0;
 }
 
-void SlotWatch::open(std::span<const HeldSlot> slots, std::int64_t steps) {
-  close();
-  if (__libc_single_threaded == 0 || !traps_reach_the_agent() || !divert_system_calls()) return;
+void SlotWatch::open(std::span<const HeldSlot> slots, std::int64_t steps, bool ends_process) {
+  lift_all();
+  ends_process_ = ends_process;
+  if (!traps_reach_the_agent() || !divert_system_calls()) return close();
   slot_count_ = std::ranges::copy(slots, slots_.begin()).out - slots_.begin();
   steps_left_ = steps;
   // The newest first, in case there are too many pages.
@@ -65,10 +65,24 @@ void SlotWatch::open(std::span<const HeldSlot> slots, std::int64_t steps) {
       protect(page, PROT_NONE);
     }
   }
-  system_calls_blocked_ = 1;
+  lifted_count_ = 0;
+  system_calls_blocked_ = is_in_agent_ ? 0 : 1;
+}
+
+void SlotWatch::resume() {
+  if (lifted_count_ != 0 && --steps_left_ <= 0) close();
+  for (; lifted_count_ != 0; --lifted_count_) {
+    if (is_open()) protect(lifted_[lifted_count_ - 1], PROT_NONE);
+  }
+  system_calls_blocked_ = is_open() ? 1 : 0;
 }
 
 void SlotWatch::close() {
+  lift_all();
+  if (ends_process_) _exit(0);
+}
+
+void SlotWatch::lift_all() {
   system_calls_blocked_ = 0;
   while (page_count_ != 0) protect(pages_[--page_count_], PROT_READ | PROT_WRITE);
 }
@@ -82,45 +96,38 @@ SlotWatch::Trap SlotWatch::on_signal(const siginfo_t& signal, ucontext_t& interr
     registers[REG_RIP] -= system_call_length;
   } else if (signal.si_signo == SIGTRAP && lifted_count_ != 0) {
     registers[REG_EFL] &= ~trap_flag;
-    if (--steps_left_ <= 0) close();
-    for (; lifted_count_ != 0; --lifted_count_) {
-      if (is_open()) protect(lifted_[lifted_count_ - 1], PROT_NONE);
-    }
+    resume();
   } else if (signal.si_signo == SIGSEGV) {
     trap = on_access(reinterpret_cast<std::uintptr_t>(signal.si_addr), interrupted, slot);
   } else {
     trap = Trap::not_ours;
   }
-  if (trap != Trap::handled) close();
-  system_calls_blocked_ = is_open() ? 1 : 0;
+  if (trap == Trap::stale) lift_all();
+  if (trap == Trap::not_ours) close();
+  system_calls_blocked_ = is_open() && !is_in_agent_ ? 1 : 0;
   return trap;
 }
 
 SlotWatch::Trap SlotWatch::on_access(std::uintptr_t address, ucontext_t& interrupted, std::uintptr_t& slot) {
   if (std::count(pages_.begin(), pages_.begin() + page_count_, page_of(address)) == 0) return Trap::not_ours;
-  greg_t* registers = interrupted.uc_mcontext.gregs;
-  if (!is_libc_overrun(address, registers)) {
+  if (!is_libc_overrun(address, interrupted)) {
     for (const HeldSlot& held : std::span(slots_).first(slot_count_)) {
       slot = held.start;
       if (address - held.start < held.size) return Trap::stale;
     }
   }
-  if (lifted_count_ == lifted_.size()) {
-    close();
-  } else {
-    protect(lifted_[lifted_count_++] = page_of(address), PROT_READ | PROT_WRITE);
-    registers[REG_EFL] |= trap_flag;
-  }
+  protect(lifted_[lifted_count_++] = page_of(address), PROT_READ | PROT_WRITE);
+  if (!is_in_agent_) interrupted.uc_mcontext.gregs[REG_EFL] |= trap_flag;
   return Trap::handled;
 }
 
 // Libc's string functions read whole vectors: on past the end of a live neighbour, and at the edge of a page
 // from an aligned address beside it.
-bool SlotWatch::is_libc_overrun(std::uintptr_t address, const greg_t* registers) {
+bool SlotWatch::is_libc_overrun(std::uintptr_t address, const ucontext_t& interrupted) {
+  const greg_t* registers = interrupted.uc_mcontext.gregs;
   constexpr std::uintptr_t reach = 128;
   const auto pc = static_cast<std::uintptr_t>(registers[REG_RIP]);
-  const bool is_libc_read =
-      pc >= libc_start_ && pc < libc_end_ && (registers[REG_ERR] & page_fault_by_write) == 0;
+  const bool is_libc_read = pc >= libc_start_ && pc < libc_end_ && !is_write_fault(interrupted);
   // They are leaf functions, so their return address is on top of the stack.
   const std::uintptr_t call = is_libc_read ? *reinterpret_cast<const std::uintptr_t*>(registers[REG_RSP]) : 0;
   const bool same_call = std::exchange(last_libc_call_, call) == call;

@@ -38,7 +38,7 @@ Unwinder::Unwinder(Session& session) : modules_(session) {
   unw_get_accessors(unw_local_addr_space)->access_mem = read_word;
 }
 
-bool is_inside(ucontext_t& interrupted, void* function) {
+bool is_inside(ucontext_t& interrupted, void (*function)(void*)) {
   unw_cursor_t cursor;
   bool more = unw_init_local2(&cursor, &interrupted, UNW_INIT_SIGNAL_FRAME) == 0;
   for (int depth = 0; more && depth < 4; ++depth, more = unw_step(&cursor) > 0) {

@@ -29,7 +29,7 @@ struct CallSite {
 };
 
 // Whether a signal interrupted this function, or one that it had just called.
-bool is_inside(ucontext_t& interrupted, void* function);
+bool is_inside(ucontext_t& interrupted, void (*function)(void*));
 
 class Unwinder {
  public:

@@ -72,9 +72,24 @@ TEST_F(Stress, PlainGarbageLeavesRoomToHoldTheSlotThatMatters) {
             Words{"swept-in-flight:reads_slot_after_much_garbage"});
 }
 
-TEST_F(Stress, AWriteToAHeldSlotShowsAtTheNextSweep) {
-  const Verified run = stress({}, habit("writes_to_slot_beside_threads"));
-  ASSERT_EQ(signatures(run), Words{"swept-in-flight:writes_to_slot_beside_threads"}) << run.errors;
+TEST_F(Stress, CoalminesOwnSystemCallsDoNotEndAWatch) {
+  EXPECT_EQ(signatures(stress({}, habit("reads_slot_after_new_birthplace"))),
+            Words{"swept-in-flight:reads_slot_after_new_birthplace"});
+}
+
+TEST_F(Stress, AStaleReadOfASlotIsSeenBesideThreads) {
+  const Verified run = stress({}, habit("reads_slot_beside_threads"));
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:reads_slot_beside_threads"}) << run.errors;
+  expect_reproduces(run.report.findings[0]);
+}
+
+TEST_F(Stress, AScoutRepeatsNoEffect) { expect_undisturbed(habit("has_effects_beside_threads")); }
+
+TEST_F(Stress, APageMayBeFreedWithItsHeldSlots) { expect_undisturbed(habit("frees_page_with_held_slot")); }
+
+TEST_F(Stress, AnotherThreadsWriteToAHeldSlotShowsAtTheNextSweep) {
+  const Verified run = stress({}, habit("writes_to_slot_in_another_thread"));
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:writes_to_slot_in_another_thread"}) << run.errors;
   expect_reproduces(run.report.findings[0]);
 }
 

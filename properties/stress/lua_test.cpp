@@ -3,10 +3,10 @@
 namespace coalmine {
 namespace {
 
-const Words mistakes{"read_through_libc", "read_inline",   "read_without_effect", "write_after_sweep",
-                     "large_block",       "old_value",     "rare_branch",         "rare_data",
-                     "table_growth",      "kept_pointer",  "finalized_value",     "traversal_key",
-                     "across_callback",   "lost_coroutine"};
+const Words mistakes{"read_through_libc", "read_inline",    "read_without_effect", "write_after_sweep",
+                     "large_block",       "old_value",      "rare_branch",         "rare_data",
+                     "table_growth",      "kept_pointer",   "finalized_value",     "traversal_key",
+                     "across_callback",   "lost_coroutine", "stack_growth",        "owned_buffer"};
 
 Words calling(const std::string& module, Words cases) {
   cases.insert(cases.begin(), {"lua5.4", in_checkout("properties/stress/scripts/mistakes.lua"),
@@ -47,10 +47,27 @@ TEST_F(Lua, GettingPastOneMistakeDoesNotHideTheNext) {
 TEST_F(Lua, AValueFromAWornBirthplaceIsCaughtThroughTheFrameThatHoldsIt) {
   write("worn.lua",
         "local m = package.loadlib(..., 'luaopen_mistakes')()\n"
-        "local record = {} for i = 1, 50001 do record.name = ('x'):rep(60) end\n"
+        "local record = {} for i = 1, arg[2] do record.name = ('x'):rep(60) end\n"
         "m.old_value(record)");
-  EXPECT_EQ(signatures(stress({}, {"lua5.4", "worn.lua", built("tests/mistaken.so")})),
-            Words{"swept-in-flight:old_value"});
+  // Each length gives the value other neighbours on its page.
+  for (const char* length : {"50001", "50002", "50005", "50006"}) {
+    EXPECT_EQ(signatures(stress({}, {"lua5.4", "worn.lua", built("tests/mistaken.so"), length})),
+              Words{"swept-in-flight:old_value"});
+  }
+}
+
+TEST_F(Lua, APointerKeptByACallThatAllocatesNothingIsCaughtLateInALongScript) {
+  write("late.lua",
+        "local m = package.loadlib(..., 'luaopen_mistakes')()\n"
+        "local function name() return ('x'):rep(60) end\n"
+        "for i = 1, 50001 do name() end\n"
+        "m.remember(name())\n"
+        "for i = 1, 10 do name() end\n"
+        "m.kept_pointer()");
+  const Verified run = stress({}, {"lua5.4", "late.lua", built("tests/mistaken.so")});
+  ASSERT_EQ(signatures(run), Words{"swept-in-flight:kept_pointer"}) << run.errors;
+  expect_reproduces(run.report.findings[0]);
+  expect_undisturbed({"lua5.4", "late.lua", built("tests/corrected.so")});
 }
 
 TEST_F(Lua, TheCorrectedModuleIsClean) { expect_undisturbed(calling("corrected", mistakes)); }

@@ -41,7 +41,8 @@ class Trial {
     if (size == 0 && block != nullptr) ++trial.frees_;
     if (size != 0 && trial.restarts_) trial.lua_.gc(trial.state_, LUA_GCRESTART);
     if (const LuaCall* outer = LuaCall::at(trial.lua_, trial.state_, 1)) {
-      trial.result.calls_are_readable = LuaCall::at(trial.lua_, trial.state_, 0)->caller == outer && !outer->is_native();
+      trial.result.calls_are_readable =
+          LuaCall::at(trial.lua_, trial.state_, 0)->caller == outer && !outer->is_native();
     }
     if (size != 0 && trial.refuses(request, caller)) return nullptr;
     return trial.result.stock_allocator(nullptr, block, old_size, size);

@@ -93,8 +93,9 @@ bool LuaState::must_refuse(const Agent::Turn& agent, const Request& request, con
   if (lua_.gc(main_, LUA_GCISRUNNING) != 1) return false;
   const Prices prices{.full = retries ? census_.full_price() : 0,
                       .young = is_generational() ? census_.young_price(threads_.count()) : 0};
-  switch (agent->consult(mutator_, allocation.caller,
-                         {allocation.context, request.size, allocation.is_suspect, true, &prices, visit_place(allocation)})) {
+  switch (agent->consult(
+      mutator_, allocation.caller,
+      {allocation.context, request.size, allocation.is_suspect, true, &prices, visit_place(allocation)})) {
     case Injection::none: return false;
     case Injection::young: ask_for_checkpoint_collection(); return false;
     case Injection::refusal: refusal_is_real_ = retries; return true;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static _Thread_local int collections;
@@ -100,18 +101,63 @@ static int reads_slot_after_much_garbage(void) {
   return 0;
 }
 
-static void* do_nothing(void* nothing) { return nothing; }
-
-/* A second thread rules out the watch. */
-static int writes_to_slot_beside_threads(void) {
-  pthread_t thread;
-  pthread_create(&thread, NULL, do_nothing, NULL);
-  pthread_join(thread, NULL);
+/* Coalmine makes system calls when it first meets a stack. */
+static int reads_slot_after_new_birthplace(void) {
   volatile long* slot = allocate_slot();
   allocate_slot();
-  *slot = 1;
+  coalmine_born(&slots[slots_born++], sizeof *slots);
+  (void)*slot;
+  return 0;
+}
+
+static void* wait_for_ever(void* nothing) { return pause() ? nothing : NULL; }
+
+static void start_idle_thread(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, wait_for_ever, NULL);
+}
+
+static int reads_slot_beside_threads(void) {
+  start_idle_thread();
+  volatile long* slot = allocate_slot();
+  allocate_slot();
+  (void)*slot;
+  return 0;
+}
+
+static int has_effects_beside_threads(void) {
+  start_idle_thread();
+  volatile int* shared =
+      mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  allocate_slot();
+  allocate_slot();
+  ++*shared;
+  allocate_slot();
+  return dprintf(STDOUT_FILENO, "%d\n", *shared) < 0;
+}
+
+static void* write_to(void* slot) { return memset(slot, 1, 1); }
+
+static int writes_to_slot_in_another_thread(void) {
+  volatile long* slot = allocate_slot();
+  allocate_slot();
+  pthread_t thread;
+  pthread_create(&thread, NULL, write_to, (void*)slot);
+  pthread_join(thread, NULL);
   slots_swept = 0;
   allocate_slot();
+  return 0;
+}
+
+static int frees_page_with_held_slot(void) {
+  void* page = malloc(64);
+  coalmine_born(page, 64);
+  if (coalmine_consult(64, 0) == COALMINE_COLLECT) {
+    coalmine_collecting();
+    coalmine_swept(page, 64);
+    coalmine_collected();
+  }
+  free(page);
   return 0;
 }
 
@@ -186,7 +232,11 @@ int main(int argc, char** argv) {
                 HABIT(always_crashes),
                 HABIT(writes_to_unguarded_block),
                 HABIT(reads_slot_after_much_garbage),
-                HABIT(writes_to_slot_beside_threads),
+                HABIT(reads_slot_after_new_birthplace),
+                HABIT(reads_slot_beside_threads),
+                HABIT(has_effects_beside_threads),
+                HABIT(writes_to_slot_in_another_thread),
+                HABIT(frees_page_with_held_slot),
                 HABIT(crashes_on_refusal),
                 HABIT(uses_threads),
                 HABIT(handles_its_own_faults),
