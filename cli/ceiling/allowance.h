@@ -1,9 +1,14 @@
 // How large a process may be under a ceiling, and whether the ceilings mattered at all.
 #pragma once
 
+#include <functional>
+
 #include "cli/ceiling/trial.h"
 
 namespace coalmine {
+
+// The resident size of a program that does nothing.
+constexpr std::uint64_t bare_process = 2 << 20;
 
 struct Allowance {
   std::uint64_t idle = 0;
@@ -19,7 +24,8 @@ struct Allowance {
 // Whether the outcome changed, or the program grew with its ceiling.
 bool ceilings_had_effect(const Trials& trials);
 
-// Stands in for an idle size that the user did not give.
-std::uint64_t estimate_idle(const Trials& trials);
+// Stands in for an idle size that the user did not give. It may ask for one more run, under the lowest
+// ceiling that the command can express.
+std::uint64_t estimate_idle(const Trials& trials, const std::function<Trial()>& run_starved);
 
 }  // namespace coalmine

@@ -87,13 +87,14 @@ Report run(const Options& options) {
                      .idle_is_estimated = !idle};
   Progress progress;
   unsigned runs = 0;
-  result.trials = sweep(plan, [&](std::uint64_t ceiling) {
+  const auto run_under = [&](std::uint64_t ceiling) {
     progress.show(fmt::format("run {}, under a ceiling of {} bytes", ++runs, count_text(ceiling)));
     return run_trial(
         with_ceiling(options.command, ceiling),
         {options.timeout.seconds, result.allowance.runaway_size(ceiling), options.abort_refuses});
-  });
-  if (!idle) result.allowance.idle = estimate_idle(result.trials);
+  };
+  result.trials = sweep(plan, run_under);
+  if (!idle) result.allowance.idle = estimate_idle(result.trials, [&] { return run_under(plan.unit); });
   result.reproduce = [&](std::uint64_t ceiling) {
     return command_for_one_ceiling(options, result.allowance.idle, ceiling);
   };

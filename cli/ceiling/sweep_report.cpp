@@ -8,9 +8,6 @@
 namespace coalmine {
 namespace {
 
-// The resident size of a program that does nothing.
-constexpr std::uint64_t bare_process = 2 << 20;
-
 std::string outcome_text(const SweepResult& result, std::uint64_t ceiling) {
   const Trial& trial = result.trials.at(ceiling);
   return fmt::format("{}{}{}", name_of(trial.outcome), trial.ending.empty() ? "" : " (" + trial.ending + ")",

@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <csignal>
+#include <optional>
 
+#include "cli/ceiling/footprint.h"
 #include "cli/system/child.h"
 #include "cli/system/memory.h"
+#include "cli/system/stopwatch.h"
 
 namespace coalmine {
 namespace {
 
-// A program touches some tens of MiB at most in this many seconds.
-constexpr double watch_interval = 0.01;
+// Between two looks at its size, in seconds. A program touches some tens of MiB at most in the longer one.
+constexpr double shortest_pause = 0.001;
+constexpr double longest_pause = 0.01;
 
 // Little is kept, because a child starts out as large as this process.
 constexpr std::size_t errors_kept = 16384;
@@ -67,22 +70,24 @@ Trial run_trial(std::vector<std::string> command, const TrialRules& rules) {
     errors.erase(0, errors.size() - std::min(errors.size(), errors_kept));
   };
   const std::uint64_t stop_at = std::min(rules.stop_at, available_memory() / 4 * 3);
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(rules.timeout);
 
+  const Stopwatch running;
   Child child({.command = std::move(command), .output = Stream::discard, .errors = keep_the_end});
-  while (!child.ends_within(watch_interval)) {
-    const std::uint64_t resident = resident_in_session(child.pid());
-    if (resident <= stop_at && std::chrono::steady_clock::now() < deadline) continue;
-    // The kernel's peak leaves out descendants that were killed before anything waited for them.
-    const Exit& exit = child.kill();
-    return {.outcome = resident > stop_at ? TrialEnd::stopped : TrialEnd::hung,
-            .peak_resident = std::max(resident, exit.peak_resident),
-            .seconds = exit.seconds,
-            .last_words = last_line(errors)};
+  Footprint latest;
+  std::uint64_t code = 0;
+  std::optional<TrialEnd> killed_as;
+  while (!killed_as && !child.ends_within(std::clamp(running.seconds() / 2, shortest_pause, longest_pause))) {
+    latest = footprint_of_session(child.pid());
+    code = std::max(code, latest.code);
+    if (running.seconds() >= rules.timeout) killed_as = TrialEnd::hung;
+    if (latest.resident > stop_at) killed_as = TrialEnd::stopped;
   }
-  const Exit& exit = child.wait();
-  Trial trial = classify(exit, errors, rules);
-  trial.peak_resident = exit.peak_resident;
+  const Exit& exit = child.kill();
+  Trial trial = killed_as ? Trial{.outcome = *killed_as, .last_words = last_line(errors)}
+                          : classify(exit, errors, rules);
+  // The kernel's peak leaves out descendants that were killed before anything waited for them.
+  trial.peak_resident = std::max(exit.peak_resident, killed_as ? latest.resident : 0);
+  trial.code = code;
   trial.seconds = exit.seconds;
   return trial;
 }

@@ -23,6 +23,7 @@ struct Trial {
   TrialEnd outcome = TrialEnd::completed;
   std::string ending;  // "exit 1", "SIGSEGV"; empty if the outcome says it all
   std::uint64_t peak_resident = 0;
+  std::uint64_t code = 0;  // the part of that which came from files, as far as it was seen
   double seconds = 0;
   std::string last_words;  // from its standard error
 

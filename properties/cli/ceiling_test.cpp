@@ -1,3 +1,4 @@
+#include "cli/ceiling/allowance.h"
 #include "cli/ceiling/sweep.h"
 #include "properties/support/end_to_end.h"
 
@@ -70,17 +71,25 @@ TEST_F(Ceiling, AProgramThatIgnoresItsLimitIsOverItsCeilingAndReplays) {
   EXPECT_TRUE(contains(shell(finding.reproduce).errors, finding.signature));
 }
 
-TEST_F(Ceiling, ALargeExcessNeedsNoIdleSize) {
-  const Finding finding = only_finding(sweep_of({"--steps", "2"}, {greedy, "{bytes}", "48"}));
-  EXPECT_EQ(finding.kind, FindingKind::over_ceiling);
+TEST_F(Ceiling, AProgramThatNoCeilingStopsNeedsNoIdleSize) {
+  for (const char* mebibytes : {"8", "48"}) {
+    const Finding finding = only_finding(sweep_of({"--steps", "2"}, {greedy, "{bytes}", mebibytes}));
+    EXPECT_EQ(finding.kind, FindingKind::over_ceiling);
+  }
+  const Verified roomy = sweep_of({"--steps", "2", "--from", "64M"}, {greedy, "{bytes}", "16"});
+  EXPECT_EQ(roomy.code, 3);
+  EXPECT_TRUE(contains(roomy.errors, "lower --from"));
 }
 
-TEST_F(Ceiling, ASmallExcessAsksForTheIdleSize) {
-  const Words command{greedy, "{bytes}", "16"};
-  const Verified estimated = sweep_of({"--steps", "2"}, command);
-  EXPECT_EQ(estimated.code, 3);
-  EXPECT_TRUE(contains(estimated.errors, "it ignores a ceiling of 1 MiB; give --idle"));
-  EXPECT_TRUE(contains(sweep_of({"--steps", "2", "--from", "64M"}, command).errors, "lower --from"));
+TEST_F(Ceiling, AProgramWithALimitThatTheSweepNeverReachedMayBeLargeWhenIdle) {
+  const Verified run = sweep_of_script({"--steps", "2"}, greedy + " 0 16; test {bytes} -ge 1000");
+  EXPECT_EQ(run.code, 3);
+  EXPECT_TRUE(contains(run.errors, "it ignores a ceiling of 1 MiB; give --idle"));
+}
+
+TEST(IdleSize, AProgramWithMuchCodeMayHaveMuchData) {
+  const Trial large{.peak_resident = 44 << 20, .code = 32 << 20};
+  EXPECT_EQ(estimate_idle({{1 << 20, large}, {2 << 20, large}}, [&] { return large; }), large.peak_resident);
 }
 
 TEST_F(Ceiling, AFindingReplaysFromAnotherDirectory) {
