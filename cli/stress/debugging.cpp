@@ -27,8 +27,7 @@ void debug(const Bug& bug, Program& program) {
   plan.checks_leaks = false;
   plan.stop = bug.sweep.point;
   plan.stop_process = bug.process;
-  const auto processes = bug.run.session().processes.items();
-  if (bug.process < processes.size()) plan.stop_command = processes[bug.process].command;
+  plan.stop_command = bug.run.session().processes[bug.process].command;
 
   const Run run = program.run(plan, Output::shown, [&](Child& child, const Run& running) {
     const auto& stopped = running.session().stopped_pid;

@@ -51,12 +51,12 @@ std::string why_nothing_consulted(const Session& session, const Tally& idle) {
   const bool ran_lua = std::ranges::any_of(idle, [](const auto& entry) {
     return std::filesystem::path(entry.first).filename().string().starts_with("lua");
   });
-  return ran_lua
-             ? "Lua ran but never consulted: -E or a LUA_INIT_5_4 set by the command skips the hook, and it "
-               "needs "
-               "Lua 5.4 and a Coalmine built with liblua5.4-dev"
-             : "no process consulted: the command must run Lua 5.4, coalmine-mruby or a dynamically linked "
-               "program that calls <coalmine/probe.h>, and pass its environment on";
+  if (ran_lua) {
+    return "Lua ran but never consulted: -E or a LUA_INIT_5_4 set by the command skips the hook, and it "
+           "needs Lua 5.4 and a Coalmine built with liblua5.4-dev";
+  }
+  return "no process consulted: the command must run Lua 5.4, coalmine-mruby or a dynamically linked "
+         "program that calls <coalmine/probe.h>, and pass its environment on";
 }
 
 // Empty if it was not.
@@ -68,8 +68,7 @@ std::string why_vacuous(const Session& session, Counts& counts, const Tally& idl
   }
   if (counts["injected"] == 0) {
     return "the runtime consulted but never collected: on COALMINE_COLLECT it must run its collector, "
-           "between "
-           "coalmine_collecting() and coalmine_collected()";
+           "between coalmine_collecting() and coalmine_collected()";
   }
   const auto is_stressed = [](const Process& process) {
     return process.ready && process.injected_since_ready > 0;

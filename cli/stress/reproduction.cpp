@@ -28,6 +28,7 @@ std::vector<std::string> search_path_settings() {
 std::string command_for(const Token& token, const Bug& bug, Program& program) {
   std::vector<std::string> words = search_path_settings();
   words.insert(words.end(), {own_executable(), "stress", "--replay", token.text()});
+  if (program.options().guard_all) words.emplace_back("--guard-all");
   if (bug.finding.kind == FindingKind::hang) {
     words.insert(words.end(), {"--timeout", fmt::format("{:.1f}s", program.patience())});
   }

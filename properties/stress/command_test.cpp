@@ -113,6 +113,11 @@ TEST_F(Stress, AWriteToAnUnguardedBlockIsTracedByAGuardedRun) {
   EXPECT_TRUE(contains(run.errors, "write at byte 3"));
 }
 
+TEST_F(Stress, AFindingThatNeedsEveryGuardReplaysWithThem) {
+  const Verified run = stress({"--guard-all"}, habit("reads_unguarded_block_after_many_collections"));
+  expect_reproduces(run.report.findings.at(0));
+}
+
 TEST_F(Stress, ACrashOnRefusalIsAFinding) {
   EXPECT_EQ(stress({}, habit("crashes_on_refusal")).code, 0);
   const Verified run = stress({"--refuse"}, habit("crashes_on_refusal"));

@@ -43,8 +43,7 @@ std::vector<const Incident*> Run::stale_uses() const {
 }
 
 std::vector<std::string> Run::command_of(std::uint32_t process) const {
-  const auto processes = session_->processes.items();
-  std::istringstream text{std::string(process < processes.size() ? processes[process].command.view() : "")};
+  std::istringstream text{std::string(session_->processes[process].command.view())};
   std::vector<std::string> words;
   for (std::string word; std::getline(text, word, '\0');) words.push_back(word);
   return words;

@@ -31,10 +31,8 @@ Moment moment_of(const Sweep& sweep, const Calls& calls) {
 }
 
 std::string interpreter_of(const Run& run, std::uint32_t process) {
-  const auto processes = run.session().processes.items();
-  const auto modules = run.session().modules.items();
-  if (process >= processes.size() || processes[process].interpreter - 1 >= modules.size()) return {};
-  return std::string(modules[processes[process].interpreter - 1].view());
+  const std::uint32_t interpreter = run.session().processes[process].interpreter;
+  return std::string(interpreter != 0 ? run.session().modules[interpreter - 1].view() : "");
 }
 
 // Whether only an emergency collection can run where this one did. Lua's other collections run at
@@ -48,6 +46,30 @@ bool needs_emergency(const Finding& finding) {
   const auto api =
       std::ranges::find_if(stack, [](const StackFrame& frame) { return frame.function.starts_with("lua_"); });
   return api == stack.end() || !checkpoints.contains(api->function);
+}
+
+struct Access {
+  std::string verb;
+  std::string manner;
+};
+
+Access access_of(const Incident& incident) {
+  if (incident.kind == Incident::Kind::release) return {"freed again", "by a second free"};
+  const bool is_write = incident.kind == Incident::Kind::write;
+  return {is_write ? "written" : "read",
+          fmt::format("by a {} at byte {}{}", is_write ? "write" : "read", incident.offset,
+                      incident.in_collection ? ", in the collector" : "")};
+}
+
+std::string holder_note(const Stacks& stacks) {
+  const Call* holder = likely_holder(stacks);
+  if (holder == nullptr) {
+    return "no native function under test was on the stack at both the birth and the collection: "
+           "the value is an old one, or its address was kept from an earlier call";
+  }
+  const StackFrame frame = readable({*holder}).front();
+  return fmt::format("likely holder: {} ({}{}) was on the stack at both the birth and the collection",
+                     frame.function, frame.file, frame.line > 0 ? fmt::format(":{}", frame.line) : "");
 }
 
 std::string signal_name(int signal) { return Exit{.signal = signal}.text(); }
@@ -77,35 +99,21 @@ Bug Narrator::stale_use(const Run& run, const Incident& incident) {
       blames_collection ? symbolizer_.calls_in(incident.collection.scene, session) : Calls{};
   const std::string place = culprit(
       blames_collection ? Stacks{.collected = collection, .interpreter = stacks.interpreter} : stacks);
-  const char* access = incident.kind == Incident::Kind::release ? "freed again"
-                       : incident.kind == Incident::Kind::write ? "written"
-                                                                : "read";
+  const Access access = access_of(incident);
   const char* end = incident.sweep.cause == Sweep::Cause::release ? "it was freed" : "a collection swept it";
-  Finding finding = make_finding(
-      FindingKind::swept_in_flight, place,
-      fmt::format("a block of {} bytes was {} after {}, in {}", incident.birth.size, access, end, place));
-  const std::string use =
-      incident.kind == Incident::Kind::release
-          ? "by a second free"
-          : fmt::format("by a {} at byte {}{}", incident.kind == Incident::Kind::write ? "write" : "read",
-                        incident.offset, incident.in_collection ? ", in the collector" : "");
+  Finding finding = make_finding(FindingKind::swept_in_flight, place,
+                                 fmt::format("a block of {} bytes was {} after {}, in {}",
+                                             incident.birth.size, access.verb, end, place));
   finding.moments = {
       moment("born", fmt::format("as {} bytes", incident.birth.size), incident.birth.scene, stacks.born),
-      moment_of(incident.sweep, stacks.collected), moment("used", use, incident.use, used)};
+      moment_of(incident.sweep, stacks.collected), moment("used", access.manner, incident.use, used)};
 
   if (blames_collection) {
     finding.moments.insert(finding.moments.end() - 1, moment_of(incident.collection, collection));
     finding.notes.emplace_back(
         "the collection ran while a reachable object still pointed to the freed block");
-  } else if (const Call* holder = likely_holder(stacks)) {
-    const StackFrame frame = readable({*holder}).front();
-    finding.notes.push_back(
-        fmt::format("likely holder: {} ({}{}) was on the stack at both the birth and the collection",
-                    frame.function, frame.file, frame.line > 0 ? fmt::format(":{}", frame.line) : ""));
   } else {
-    finding.notes.emplace_back(
-        "no native function under test was on the stack at both the birth and the collection: "
-        "the value is an old one, or its address was kept from an earlier call");
+    finding.notes.push_back(holder_note(stacks));
   }
   Bug bug{std::move(finding),
           run,

@@ -79,6 +79,17 @@ static int writes_to_unguarded_block(void) {
   return counts();
 }
 
+/* No one injection is enough to show it. */
+static int reads_unguarded_block_after_many_collections(void) {
+  warm_up();
+  for (int i = 0; i < 60000; ++i) {
+    volatile char* block = coalmine_malloc(16);
+    coalmine_free((void*)block);
+    if (i == 50001 && collections > 1) (void)block[3];
+  }
+  return 0;
+}
+
 static _Alignas(4096) long slots[1024]; /* whole pages */
 static size_t slots_born, slots_swept;
 
@@ -231,6 +242,7 @@ int main(int argc, char** argv) {
                 HABIT(hangs),
                 HABIT(always_crashes),
                 HABIT(writes_to_unguarded_block),
+                HABIT(reads_unguarded_block_after_many_collections),
                 HABIT(reads_slot_after_much_garbage),
                 HABIT(reads_slot_after_new_birthplace),
                 HABIT(reads_slot_beside_threads),
