@@ -88,7 +88,7 @@ TEST_F(Ceiling, AProgramWithALimitThatTheSweepNeverReachedMayBeLargeWhenIdle) {
 }
 
 TEST(IdleSize, AProgramWithMuchCodeMayHaveMuchData) {
-  const Trial large{.peak_resident = 44 << 20, .code = 32 << 20};
+  Trial large{.peak_resident = 44 << 20, .code = 32 << 20};
   EXPECT_EQ(estimate_idle({{1 << 20, large}, {2 << 20, large}}, [&] { return large; }), large.peak_resident);
 }
 

@@ -154,7 +154,7 @@ static int free_buffer(lua_State* state) {
 
 /* The buffer is not Lua's, but its owner's finalizer frees it. */
 static int owned_buffer(lua_State* state) {
-  char** owner = lua_newuserdatauv(state, sizeof *owner, 0);
+  char** owner = (char**)lua_newuserdatauv(state, sizeof *owner, 0);
   *owner = calloc(1, 10);
   luaL_setmetatable(state, "owner");
   char* buffer = realloc(*owner, 200);
