@@ -1,8 +1,5 @@
 #include "cli/system/memory.h"
 
-#include <unistd.h>
-
-#include <filesystem>
 #include <fstream>
 #include <optional>
 #include <stdexcept>
@@ -19,19 +16,6 @@ std::optional<std::uint64_t> bytes_listed(const std::string& file, std::string_v
 }
 
 }  // namespace
-
-std::uint64_t resident_in_session(pid_t leader) {
-  std::uint64_t total = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    if (pid == 0 || getsid(pid) != leader) continue;
-    std::uint64_t mapped = 0;
-    std::uint64_t resident = 0;
-    std::ifstream(entry.path() / "statm") >> mapped >> resident;
-    total += resident;
-  }
-  return total * static_cast<std::uint64_t>(getpagesize());
-}
 
 std::uint64_t peak_resident(pid_t pid) {
   return bytes_listed("/proc/" + std::to_string(pid) + "/status", "VmHWM:").value_or(0);

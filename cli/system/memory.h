@@ -7,9 +7,6 @@
 
 namespace coalmine {
 
-// Of a Child and all that it has started. Pages that they share count once for each.
-std::uint64_t resident_in_session(pid_t leader);
-
 // The most that one process has held. 0 if it has gone.
 std::uint64_t peak_resident(pid_t pid);
 
