@@ -72,6 +72,12 @@ TEST(TextReport, UsersTextCannotDriveTheTerminal) {
   EXPECT_TRUE(contains(text, awkward_shown));
 }
 
+TEST(JsonReport, AnInputThatIsNotUtf8ComesBackByteForByte) {
+  const Report report = report_with(awkward);
+  EXPECT_EQ(report_from_json_text(to_json_text(report)).findings.at(0).scenario, report.findings[0].scenario);
+  EXPECT_FALSE(contains(to_json_text(report_with("é")), "scenario_bytes"));
+}
+
 TEST(JUnitReport, UsersTextStaysText) {
   const std::string xml = report_junit(report_with(awkward));
   EXPECT_FALSE(has_raw_bytes(xml)) << xml;
@@ -173,14 +179,14 @@ TEST_F(Browser, SeesUsersTextAsTextAndTheMomentsMarked) {
   ASSERT_EQ(browser.code, 0) << browser.errors;
   const std::string& dom = browser.output;
 
-  // JSON cannot carry the invalid byte.
+  // JSON carries the invalid byte only in the scenario.
   std::string shown = awkward_shown;
   shown.replace(shown.find("\\xff"), 4, "\uFFFD");
   const std::string main = main_of(dom);
   EXPECT_EQ(xpath(main, "count(//img | //script)"), "0");
   EXPECT_EQ(xpath(main, "//h3"), shown);
   EXPECT_EQ(xpath(main, "//figcaption"), shown);
-  EXPECT_EQ(xpath(main, "//div[@class='row marked'][span='born']/code"), shown);
+  EXPECT_EQ(xpath(main, "//div[@class='row marked'][span='born']/code"), awkward_shown);
   EXPECT_EQ(xpath(main, "count(//svg[@class='plot']//g/path)"), "1");
 
   const std::string opening = R"(id="report">)";
