@@ -127,7 +127,9 @@ Node Generator::anything(int depth) {
 
 Node Generator::container(std::string_view kind, int depth) {
   Node node = call_of(kind);
-  for (std::size_t left = dice.percent(8) ? dice.between(7, 10) : dice.below(4); left > 0; --left) {
+  std::size_t left = dice.percent(8) ? dice.between(7, 10) : dice.below(4);
+  node.operands.reserve(2 * left);
+  for (; left > 0; --left) {
     if (kind == "object")
       node.operands.push_back(left > 3 || dice.percent(25) ? call_of("key") : *literals.of_kind("key"));
     node.operands.push_back(anything(left > 3 ? -1 : depth - 2));
@@ -139,6 +141,7 @@ Node Generator::container(std::string_view kind, int depth) {
 Node Generator::closure(int depth) {
   const bool outer = std::exchange(inside_closure, true);
   Node node = call_of("fn");
+  node.operands.reserve(4);
   if (dice.percent(10)) node.operands.push_back(call_of("local", operand("name", depth - 1)));
   for (std::size_t left = depth < 0 ? 0 : dice.below(3); left > 0; --left)
     node.operands.push_back(statement(depth - 1));
@@ -151,6 +154,7 @@ Node Generator::closure(int depth) {
 Node Generator::record(std::initializer_list<std::pair<const char*, const char*>> fields, int depth) {
   const bool getters = dice.percent(45);
   Node node = call_of("object");
+  node.operands.reserve(2 * fields.size());
   for (const auto& [name, kind] : fields) {
     if (!dice.percent(55)) continue;
     Node value = operand(kind, depth - 1);
@@ -168,7 +172,7 @@ Node Generator::record(std::initializer_list<std::pair<const char*, const char*>
 Node Generator::call(const Function& function, int depth) {
   if (function.form == Form::literal) return container("object", depth);
   Node node = call_of(function.name);
-  node.operands.reserve(function.operands.size());
+  node.operands.reserve(function.operands.size() + (function.variadic ? 1 : 0));
   std::string_view first_kind;
   for (const Operand& wanted : function.operands) {
     const bool repeats = function.variadic && &wanted == &function.operands.back();
@@ -255,6 +259,7 @@ void Generator::define_names_in(const Node& node, std::vector<std::string>& defi
 void Generator::define_missing_variables(std::vector<Node>& body) {
   inside_closure = false;
   std::vector<std::string> defined;
+  defined.reserve(16);
   std::vector<Node> prelude;
   for (const Node& statement : body) {
     define_names_in(statement, defined, prelude);
@@ -267,6 +272,7 @@ Scenario Generator::scenario(std::uint64_t seed) {
   dice.seed(seed);
   inside_closure = false;
   Scenario scenario;
+  scenario.body.reserve(8);
   scenario.header.ceiling = literals.ceiling = literals.random_ceiling();
   choose_schedule(scenario.header);
   choose_rare_settings(scenario.header);

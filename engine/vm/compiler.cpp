@@ -197,6 +197,7 @@ class Compiler {
 
 Bytecode::Bytecode(const Program& program) {
   code.reserve(128);
+  entries.reserve(program.routines().size());
   for (const Routine& routine : program.routines())
     entries.push_back(Compiler(code, routine).compile_routine());
 }
