@@ -195,7 +195,7 @@ bool Heap::affords_watch(Purpose purpose, std::int64_t steps) {
 }
 
 void Heap::watch(std::span<const HeldSlot> slots, std::int64_t steps) {
-  if (__libc_single_threaded == 0 && !scout_.is_this_process()) scout_.send(steps);
+  if (__libc_single_threaded == 0 && !scout_.is_this_process()) scout_.send(slots, steps);
   if (__libc_single_threaded != 0 || scout_.is_this_process())
     watch_.open(slots, steps, scout_.is_this_process());
 }

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "probe/detector/held_slots.h"
 #include "probe/session.h"
 
 namespace coalmine::stress {
@@ -18,8 +20,8 @@ class Scout {
   static std::int64_t price();
 
   // Returns at once in the scout, and in the original when the scout has ended. If the scout met a stale
-  // access, the original ends too.
-  void send(std::int64_t steps);
+  // access, the original ends too. None is sent for slots in shared memory.
+  void send(std::span<const HeldSlot> slots, std::int64_t steps);
 
   bool is_this_process() const { return is_this_process_; }
 

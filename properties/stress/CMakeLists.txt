@@ -1,5 +1,6 @@
 add_compile_options(-g)
 add_executable(habits programs/habits.c)
+target_compile_definitions(habits PRIVATE _GNU_SOURCE)
 target_link_libraries(habits PRIVATE coalmine::probe-static Threads::Threads)
 set(parts habits pebble-malloc pebble-paged coalmine_agent coalmine_preload)
 set(sources runtime_test.cpp command_test.cpp)

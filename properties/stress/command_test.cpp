@@ -85,6 +85,14 @@ TEST_F(Stress, AStaleReadOfASlotIsSeenBesideThreads) {
 
 TEST_F(Stress, AScoutRepeatsNoEffect) { expect_undisturbed(habit("has_effects_beside_threads")); }
 
+TEST_F(Stress, AScoutWritesNothingBesideASharedSlot) { expect_undisturbed(habit("shares_its_pages")); }
+
+TEST_F(Stress, AScoutKeepsNoFileOpen) { expect_undisturbed(habit("closes_files_in_another_thread")); }
+
+TEST_F(Stress, AScoutRunsNoSignalHandler) { expect_undisturbed(habit("signals_its_group")); }
+
+TEST_F(Stress, SendingAScoutNeedsNoLockOfStdio) { expect_undisturbed(habit("collects_with_a_file_locked")); }
+
 TEST_F(Stress, APageMayBeFreedWithItsHeldSlots) { expect_undisturbed(habit("frees_page_with_held_slot")); }
 
 TEST_F(Stress, AnotherThreadsWriteToAHeldSlotShowsAtTheNextSweep) {

@@ -1,5 +1,6 @@
 /* A runtime in outline, with one habit for each rule of the C API: habits NAME */
 #include <coalmine/probe.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -147,6 +148,67 @@ static int has_effects_beside_threads(void) {
   return dprintf(STDOUT_FILENO, "%d\n", *shared) < 0;
 }
 
+/* One slot is garbage, and its neighbour counts the rounds. */
+static int counts_beside_a_held_slot(long* page, void* (*other_thread)(void*), int rounds) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, other_thread, NULL);
+  usleep(10000);
+  for (int i = 1; i <= rounds; ++i) {
+    coalmine_born(&page[i], sizeof *page);
+    if (coalmine_consult((size_t)1 << i % 30, 0) == COALMINE_COLLECT) {
+      coalmine_collecting();
+      coalmine_swept(&page[i], sizeof *page);
+      coalmine_collected();
+    }
+    ++*(volatile long*)page;
+  }
+  return *page != rounds;
+}
+
+static int shares_its_pages(void) {
+  long* page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return counts_beside_a_held_slot(page, wait_for_ever, 4);
+}
+
+static void* close_pipes(void* nothing) {
+  for (int ends[2]; pipe2(ends, O_NONBLOCK) == 0; close(ends[0])) {
+    usleep(50);
+    close(ends[1]);
+    if (read(ends[0], &(char){0}, 1) != 0) _exit(1);
+  }
+  return nothing;
+}
+
+static int closes_files_in_another_thread(void) { return counts_beside_a_held_slot(slots, close_pipes, 200); }
+
+static pid_t original;
+
+static void note_a_copy(int signal) {
+  if (getpid() != original) write(STDOUT_FILENO, &signal, 1);
+}
+
+static void* signal_the_group(void* nothing) {
+  while (kill(0, SIGUSR1) == 0) usleep(50);
+  return nothing;
+}
+
+static int signals_its_group(void) {
+  original = getpid();
+  setpgid(0, 0);
+  signal(SIGUSR1, note_a_copy);
+  return counts_beside_a_held_slot(slots, signal_the_group, 200);
+}
+
+static void* flush_every_file(void* nothing) { return fflush(NULL) ? nothing : NULL; }
+
+static int collects_with_a_file_locked(void) {
+  alarm(10);
+  flockfile(stdout);
+  const int failed = counts_beside_a_held_slot(slots, flush_every_file, 4);
+  funlockfile(stdout);
+  return failed;
+}
+
 static void* write_to(void* slot) { return memset(slot, 1, 1); }
 
 static int writes_to_slot_in_another_thread(void) {
@@ -247,6 +309,10 @@ int main(int argc, char** argv) {
                 HABIT(reads_slot_after_new_birthplace),
                 HABIT(reads_slot_beside_threads),
                 HABIT(has_effects_beside_threads),
+                HABIT(shares_its_pages),
+                HABIT(closes_files_in_another_thread),
+                HABIT(signals_its_group),
+                HABIT(collects_with_a_file_locked),
                 HABIT(writes_to_slot_in_another_thread),
                 HABIT(frees_page_with_held_slot),
                 HABIT(crashes_on_refusal),
