@@ -13,7 +13,10 @@ constexpr std::uint64_t runaway_margin = 256 * mib;
 // The peaks of identical runs differ by less than this, or than a twentieth.
 constexpr std::uint64_t least_real_growth = mib / 2;
 
-// An idle runtime is taken to have as much data as code, up to this.
+// Python, with a dozen standard modules loaded, is two and a half times the size of its code.
+constexpr std::uint64_t idle_per_code = 4;
+
+// A large idle runtime is taken to have this much beside its code.
 constexpr std::uint64_t most_idle_data = 16 * mib;
 
 // For a program that may have a limit which the sweep never reached.
@@ -47,7 +50,8 @@ bool ceilings_had_effect(const Trials& trials) {
   return lowest.outcome != TrialEnd::stopped && grew(lowest, highest);
 }
 
-std::uint64_t estimate_idle(const Trials& trials, const std::function<Trial()>& run_starved) {
+std::uint64_t estimate_idle(const Trials& trials, std::uint64_t unit,
+                            const std::function<Trial(std::uint64_t)>& run_under) {
   const Trial* smallest = &trials.begin()->second;
   std::uint64_t code = 0;
   for (const auto& [ceiling, trial] : trials) {
@@ -58,11 +62,12 @@ std::uint64_t estimate_idle(const Trials& trials, const std::function<Trial()>& 
   if (smallest->outcome != TrialEnd::stopped && ceilings_had_effect(trials)) return peak;
 
   // It may ignore its ceiling, and then its smallest peak says nothing about its idle size. Its code does.
-  const std::uint64_t by_code = std::max(bare_process, code + std::min(code, most_idle_data));
-  const std::uint64_t generous = std::max(by_code, most_idle_assumed);
-  if (smallest->outcome != TrialEnd::completed || peak <= by_code + trials.begin()->first)
-    return std::min(peak, generous);
-  const Trial starved = run_starved();
+  const std::uint64_t generous = std::max(code + most_idle_data, most_idle_assumed);
+  const std::uint64_t by_code = std::clamp(code * idle_per_code, bare_process, generous);
+  // Honest work may fit in a MiB.
+  const bool can_starve = unit < mib && smallest->outcome == TrialEnd::completed;
+  if (!can_starve || peak <= by_code + trials.begin()->first) return std::min(peak, generous);
+  const Trial starved = run_under(unit);
   const bool has_no_limit = starved.outcome == TrialEnd::completed && !grew(starved, *smallest);
   return std::min(peak, has_no_limit ? by_code : generous);
 }

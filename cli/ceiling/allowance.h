@@ -24,8 +24,9 @@ struct Allowance {
 // Whether the outcome changed, or the program grew with its ceiling.
 bool ceilings_had_effect(const Trials& trials);
 
-// Stands in for an idle size that the user did not give. It may ask for one more run, under the lowest
-// ceiling that the command can express.
-std::uint64_t estimate_idle(const Trials& trials, const std::function<Trial()>& run_starved);
+// Stands in for an idle size that the user did not give. It may ask for one more run, under `unit`, the
+// lowest ceiling that the command can express.
+std::uint64_t estimate_idle(const Trials& trials, std::uint64_t unit,
+                            const std::function<Trial(std::uint64_t)>& run_under);
 
 }  // namespace coalmine

@@ -94,7 +94,7 @@ Report run(const Options& options) {
         {options.timeout.seconds, result.allowance.runaway_size(ceiling), options.abort_refuses});
   };
   result.trials = sweep(plan, run_under);
-  if (!idle) result.allowance.idle = estimate_idle(result.trials, [&] { return run_under(plan.unit); });
+  if (!idle) result.allowance.idle = estimate_idle(result.trials, plan.unit, run_under);
   result.reproduce = [&](std::uint64_t ceiling) {
     return command_for_one_ceiling(options, result.allowance.idle, ceiling);
   };

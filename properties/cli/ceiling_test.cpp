@@ -87,9 +87,19 @@ TEST_F(Ceiling, AProgramWithALimitThatTheSweepNeverReachedMayBeLargeWhenIdle) {
   EXPECT_TRUE(contains(run.errors, "it ignores a ceiling of 1 MiB; give --idle"));
 }
 
-TEST(IdleSize, AProgramWithMuchCodeMayHaveMuchData) {
-  Trial large{.peak_resident = 44 << 20, .code = 32 << 20};
-  EXPECT_EQ(estimate_idle({{1 << 20, large}, {2 << 20, large}}, [&] { return large; }), large.peak_resident);
+// For a program that is the same under every ceiling. The sizes are in MiB.
+std::uint64_t idle_estimate(std::uint64_t peak, std::uint64_t code, std::uint64_t unit) {
+  const auto run = [&](std::uint64_t) { return Trial{.peak_resident = peak << 20, .code = code << 20}; };
+  return estimate_idle({{1 << 20, run(0)}, {2 << 20, run(0)}}, unit, run) >> 20;
+}
+
+TEST(IdleSize, AProgramWithMuchCodeMayHaveMuchData) { EXPECT_EQ(idle_estimate(44, 32, 1), 44U); }
+
+TEST(IdleSize, AnInterpreterMayHaveMoreDataThanCode) { EXPECT_EQ(idle_estimate(22, 9, 1), 22U); }
+
+TEST(IdleSize, CompletingInAMebibyteDoesNotShowThatALimitIsIgnored) {
+  EXPECT_EQ(idle_estimate(20, 2, 1), 8U);
+  EXPECT_EQ(idle_estimate(20, 2, 1 << 20), 20U);
 }
 
 TEST_F(Ceiling, AFindingReplaysFromAnotherDirectory) {
