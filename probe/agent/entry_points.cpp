@@ -80,16 +80,20 @@ int swept(const Caller* caller, void* slot, std::size_t size) {
 }
 
 void* allocate_for_module(const Caller* caller, std::size_t size) {
+  // Zeroing or moving a larger one would touch pages that the program may never use.
+  constexpr std::size_t largest = 1 << 20;
   Mutator* guest = Agent::running_guest();
-  if (guest == nullptr || size == 0) return nullptr;
+  if (guest == nullptr || size == 0 || size > largest) return nullptr;
   const Agent::Turn agent;
   // The loader allocates while its list of libraries is in no state to be read.
   const Module* module = agent->unwinder.module_of(caller->pc);
   if (module == nullptr || module->is_system || module == guest->interpreter) return nullptr;
-  return agent->heap.allocate_guarded({*caller, agent->contexts.of(*caller), size, true});
+  return agent->heap.allocate_guarded({*caller, agent->contexts.of(*caller), size, true}, PageSource::libc);
 }
 
 std::size_t guarded_size(void* block) {
+  // A thread may free under a lock that the agent waits for, such as the loader's.
+  if (__libc_single_threaded == 0) return 0;
   const Agent::Turn agent;
   return agent->heap.is_guarded(block) ? agent->heap.size_of(block) : 0;
 }

@@ -1,6 +1,5 @@
 #include "probe/agent/heap.h"
 
-#include <malloc.h>
 #include <sys/single_threaded.h>
 
 #include <utility>
@@ -31,20 +30,15 @@ Heap::Heap(Session& session, Injector& injector, Witness& witness, Process*& pro
       slots_(plan_.guarding),
       scout_(session) {}
 
-void* Heap::allocate_guarded(const Allocation& allocation) {
+void* Heap::allocate_guarded(const Allocation& allocation, PageSource source) {
   const Scrutiny scrutiny = injector_.scrutiny_of_birth(allocation.context, allocation.is_suspect);
   if (scrutiny == Scrutiny::none || !guarded_.has_room(scrutiny == Scrutiny::sample)) return nullptr;
-  void* block = guarded_.allocate(allocation.size);
+  void* block = guarded_.allocate(allocation.size, source);
   if (block == nullptr) return nullptr;
   Life& life = *guarded_.life_of(block);
   life.is_spared = scrutiny == Scrutiny::spare;
   witness_.describe(life.birth, allocation.caller, allocation.context, allocation.size);
   return block;
-}
-
-std::size_t Heap::size_of(void* block) {
-  const Life* life = guarded_.life_of(block);
-  return life != nullptr ? life->birth.size : malloc_usable_size(block);
 }
 
 void* Heap::allocate(const Allocation& allocation, bool zeroed) {

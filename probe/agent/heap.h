@@ -28,12 +28,12 @@ class Heap {
   void* allocate(const Allocation& allocation, bool zeroed);
 
   // Zeroed, or null if this block is to have no guard.
-  void* allocate_guarded(const Allocation& allocation);
+  void* allocate_guarded(const Allocation& allocation, PageSource source = PageSource::kernel);
 
   // These take guarded blocks and libc's. `block` may be null in `resize`.
   void* resize(void* block, std::size_t old_size, const Allocation& allocation);
   void release(void* block, std::size_t size, const Caller& caller);
-  std::size_t size_of(void* block);
+  std::size_t size_of(void* block) { return guarded_.size_of(block); }
   bool is_guarded(void* block) { return guarded_.life_of(block) != nullptr; }
 
   // For a block without a guard that goes back to another allocator.

@@ -1,8 +1,16 @@
 #include "probe/detector/guarded_blocks.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <cstring>
+
+// These go past the preloaded allocator, and any of the program's.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void* __libc_memalign(std::size_t alignment, std::size_t size);
+extern "C" void __libc_free(void*);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace coalmine::stress {
 namespace {
@@ -14,6 +22,15 @@ constexpr std::size_t pages_per_batch = 16;
 
 std::size_t whole_pages(std::size_t size) {
   return (std::max<std::size_t>(size, 1) + page_size - 1) / page_size * page_size;
+}
+
+std::size_t bytes_to_seal(void* block, const Life& life) {
+  return life.is_libcs ? malloc_usable_size(block) / page_size * page_size : whole_pages(life.birth.size);
+}
+
+void* take_from_libc(std::size_t bytes) {
+  void* pages = __libc_memalign(page_size, bytes);
+  return pages != nullptr ? std::memset(pages, 0, bytes) : nullptr;
 }
 
 void* map(void* where, std::size_t bytes, int access, int flags) {
@@ -40,12 +57,21 @@ GuardedBlocks::GuardedBlocks(Guarding guarding)
                     : has_guard_regions_      ? 60'000
                                               : 10'000) {}
 
-void* GuardedBlocks::allocate(std::size_t size) {
-  void* block = size <= PTRDIFF_MAX ? take_pages(whole_pages(size)) : nullptr;
+void* GuardedBlocks::allocate(std::size_t size, PageSource source) {
+  if (size > PTRDIFF_MAX) return nullptr;
+  const bool is_libcs = source == PageSource::libc;
+  void* block = is_libcs ? take_from_libc(whole_pages(size)) : take_pages(whole_pages(size));
   if (block == nullptr) return nullptr;
-  lives_[reinterpret_cast<std::uintptr_t>(block)].birth.size = size;
-  ++live_;
+  const auto [entry, is_new] = lives_.try_emplace(reinterpret_cast<std::uintptr_t>(block));
+  entry->second.birth.size = size;
+  entry->second.is_libcs = is_libcs;
+  live_ += is_new ? 1 : 0;
   return block;
+}
+
+std::size_t GuardedBlocks::size_of(void* block) {
+  const Life* life = life_of(block);
+  return life != nullptr && !life->is_libcs ? life->birth.size : malloc_usable_size(block);
 }
 
 void* GuardedBlocks::take_pages(std::size_t bytes) {
@@ -66,12 +92,12 @@ void GuardedBlocks::seal(void* block) {
   if (life.is_spared) return;
   life.is_over = true;
   --live_;
-  const std::size_t bytes = whole_pages(life.birth.size);
-  if (has_guard_regions_) {
-    madvise(block, bytes, install_guard_region);
-  } else {
+  const std::size_t bytes = bytes_to_seal(block, life);
+  const int callers_errno = errno;
+  // A locked page cannot have a guard region.
+  if (!has_guard_regions_ || madvise(block, bytes, install_guard_region) != 0)
     map(block, bytes, PROT_NONE, MAP_FIXED);
-  }
+  errno = callers_errno;
   while (sealed_.size() >= sealed_limit_ || sealed_bytes_ > sealed_bytes_limit) give_up_oldest();
   sealed_.push_back(reinterpret_cast<std::uintptr_t>(block));
   sealed_bytes_ += bytes;
@@ -79,14 +105,15 @@ void GuardedBlocks::seal(void* block) {
 
 void GuardedBlocks::give_up_oldest() {
   const auto oldest = lives_.find(sealed_.front());
-  const std::size_t bytes = whole_pages(oldest->second.birth.size);
   void* pages = reinterpret_cast<void*>(oldest->first);
+  const bool is_libcs = oldest->second.is_libcs;
+  const std::size_t bytes = bytes_to_seal(pages, oldest->second);
   // Unmapping single pages would cut the mappings into ever more pieces.
-  if (bytes > page_size) {
+  if (!is_libcs && bytes > page_size) {
     munmap(pages, bytes);
-  } else if (has_guard_regions_ ? madvise(pages, bytes, remove_guard_region) == 0
-                                : mprotect(pages, bytes, PROT_READ | PROT_WRITE) == 0) {
-    fresh_pages_.push_back(pages);
+  } else if ((!has_guard_regions_ || madvise(pages, bytes, remove_guard_region) == 0) &&
+             mprotect(pages, bytes, PROT_READ | PROT_WRITE) == 0) {
+    is_libcs ? __libc_free(pages) : fresh_pages_.push_back(pages);
   }
   sealed_bytes_ -= bytes;
   sealed_.pop_front();

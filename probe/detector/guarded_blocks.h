@@ -13,6 +13,10 @@
 
 namespace coalmine::stress {
 
+// A block from malloc may go back to libc unseen, as it does from a library loaded with RTLD_DEEPBIND. So its
+// pages are a real block of libc's, and only libc is trusted for its size: the address may have a new owner.
+enum class PageSource { kernel, libc };
+
 class GuardedBlocks {
  public:
   explicit GuardedBlocks(Guarding guarding);
@@ -21,7 +25,7 @@ class GuardedBlocks {
   bool has_room(bool is_sample) const { return live_ < (is_sample ? live_limit_ / 2 : live_limit_); }
 
   // Zeroed, or null if the system refuses.
-  void* allocate(std::size_t size);
+  void* allocate(std::size_t size, PageSource source);
 
   // Null for any other allocator's block.
   Life* life_of(void* block) {
@@ -30,6 +34,9 @@ class GuardedBlocks {
     const auto found = lives_.find(address);
     return found == lives_.end() ? nullptr : &found->second;
   }
+
+  // For any allocator's block.
+  std::size_t size_of(void* block);
 
   void seal(void* block);
 

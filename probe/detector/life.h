@@ -10,6 +10,7 @@ struct Life {
   Sweep sweep;
   bool is_over;
   bool is_spared;  // never recycled: see Detour
+  bool is_libcs;   // see PageSource
 };
 
 }  // namespace coalmine::stress

@@ -16,7 +16,6 @@ static struct Allocator {
   void* (*malloc)(size_t);
   void* (*calloc)(size_t, size_t);
   void* (*realloc)(void*, size_t);
-  size_t (*usable_size)(void*);
   void (*free)(void*);
 } next_allocator;
 
@@ -24,15 +23,19 @@ static struct Allocator {
 static const struct Allocator* next(void) {
   if (!next_allocator.free) {
     next_allocator = (struct Allocator){dlsym(RTLD_NEXT, "malloc"), dlsym(RTLD_NEXT, "calloc"),
-                                        dlsym(RTLD_NEXT, "realloc"), dlsym(RTLD_NEXT, "malloc_usable_size"),
-                                        dlsym(RTLD_NEXT, "free")};
+                                        dlsym(RTLD_NEXT, "realloc"), dlsym(RTLD_NEXT, "free")};
   }
   return &next_allocator;
 }
 
-/* Another allocator, such as a sanitizer's, has to see every block. */
+/* Another allocator, such as a sanitizer's, has to see every block. One in front of this library would hide
+ * who is calling. */
 EXPORTED void coalmine_hook_malloc(const coalmine_malloc_hooks* agents) {
-  if ((void*)next()->malloc == dlsym(RTLD_NEXT, "__libc_malloc")) hooks = agents;
+  Dl_info first;
+  Dl_info own;
+  const int is_first = dladdr(dlsym(RTLD_DEFAULT, "malloc"), &first) && dladdr(&next_allocator, &own) &&
+                       first.dli_fbase == own.dli_fbase;
+  if (is_first && (void*)next()->malloc == dlsym(RTLD_NEXT, "__libc_malloc")) hooks = agents;
 }
 
 static size_t guarded_size(void* block) {
@@ -64,11 +67,6 @@ EXPORTED void* realloc(void* block, size_t size) {
   if (moved) memcpy(moved, block, old_size < size ? old_size : size);
   if (moved || size == 0) hooks->release(CALLER, block);
   return moved;
-}
-
-EXPORTED size_t malloc_usable_size(void* block) {
-  const size_t size = guarded_size(block);
-  return size > 0 ? size : next()->usable_size(block);
 }
 
 EXPORTED void free(void* block) {

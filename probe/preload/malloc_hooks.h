@@ -8,7 +8,7 @@
 
 typedef struct coalmine_malloc_hooks {
   void* (*allocate)(const coalmine_caller*, size_t size); /* zeroed; null leaves the request to libc */
-  size_t (*size_of)(void* block);                         /* 0 for a block of libc's */
+  size_t (*size_of)(void* block);                         /* 0 leaves the block to libc */
   void (*release)(const coalmine_caller*, void* block);
 } coalmine_malloc_hooks;
 

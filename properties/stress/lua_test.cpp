@@ -17,6 +17,7 @@ Words calling(const std::string& module, Words cases) {
 class Lua : public Stress {};
 class LuaCase : public Stress, public testing::WithParamInterface<std::string> {};
 class LuaMistake : public LuaCase {};
+class LuaMalloc : public LuaCase {};
 class LuaWorkload : public LuaCase {};
 const auto by_name = [](const auto& test) { return test.param; };
 
@@ -71,6 +72,23 @@ TEST_F(Lua, APointerKeptByACallThatAllocatesNothingIsCaughtLateInALongScript) {
 }
 
 TEST_F(Lua, TheCorrectedModuleIsClean) { expect_undisturbed(calling("corrected", mistakes)); }
+
+TEST_P(LuaMalloc, KeepsItsRule) {
+  write("rule.lua", "assert(package.loadlib(...)())");
+  expect_undisturbed({"lua5.4", "rule.lua", built("tests/mallocs.so"), GetParam()});
+}
+INSTANTIATE_TEST_SUITE_P(, LuaMalloc,
+                         testing::Values("libc_takes_its_blocks_back", "a_locked_block_may_be_freed",
+                                         "unused_pages_stay_untouched"),
+                         by_name);
+
+TEST_F(Lua, AnotherAllocatorMayStandInFront) {
+  write("front.sh", "LD_PRELOAD=./wrapper.so:$LD_PRELOAD exec \"$@\"");
+  shell(shell_command({"cp", built("tests/wrapper.so"), "."}));
+  Words command = calling("corrected", {"owned_buffer"});
+  command.insert(command.begin(), {"sh", "front.sh"});
+  expect_undisturbed(command);
+}
 
 TEST_F(Lua, AFindingTellsOfBirthCollectionAndUse) {
   const Verified run = stress({}, calling("mistaken", {"across_callback"}));
