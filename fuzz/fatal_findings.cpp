@@ -149,11 +149,12 @@ void __sanitizer_on_print(const char* text) {
 
 void __sanitizer_report_error_summary(const char* summary) { coalmine::after_report(summary); }
 
-// The engine has a quarantine of its own, and short stacks keep malloc quick.
+// The engine has a quarantine of its own, and short stacks keep malloc quick. libc++'s marks on a vector's
+// spare capacity go stale in the files that are left unsanitized.
 const char* __asan_default_options() {
-  return "handle_abort=1:handle_sigill=1:quarantine_size_mb=1:thread_local_quarantine_size_kb=128:malloc_"
-         "context_size=6:max_malloc_fill_size=0:"
-         "allocator_release_to_os_interval_ms=-1";
+  return "handle_abort=1:handle_sigill=1:quarantine_size_mb=1:thread_local_quarantine_size_kb=128:"
+         "malloc_context_size=6:max_malloc_fill_size=0:allocator_release_to_os_interval_ms=-1:"
+         "detect_container_overflow=0";
 }
 const char* __ubsan_default_options() { return "print_stacktrace=1"; }
 }

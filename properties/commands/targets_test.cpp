@@ -34,5 +34,14 @@ TEST_F(Targets, TheReaderIsGuidedByTheReadersOwnCode) {
   EXPECT_TRUE(contains(exit.output, "try_read_scenario"));
 }
 
+// Under libc++, a vector that the unsanitized generator has grown would be reported where the engine reads
+// it.
+TEST_F(Targets, DoNotTrustAContainersMarksOnItsSpareCapacity) {
+  const Exit exit =
+      shell("ASAN_OPTIONS=help=1 " + shell_command({built("libexec/coalmine/targets/reader"), "-runs=0"}) +
+            " 2>&1 | grep -A1 detect_container_overflow");
+  EXPECT_TRUE(contains(exit.output, "Current Value: false"));
+}
+
 }  // namespace
 }  // namespace coalmine
