@@ -24,7 +24,7 @@ if(COALMINE_CHECKED)
   set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/unguided.txt)
 
   # Only a target that mutates bytes can reach anything new in the reader. It links these objects in place of the
-  # library's, which the other targets merely pass through, and which are left bare.
+  # library's, which have no counters. They keep their sanitizers, because any target may replay the reader's findings.
   set(reader ${sources})
   list(FILTER reader INCLUDE REGEX "/vm/(header_reader|reader|sizes|printer|program)\\.cpp$")
   add_library(coalmine_checked_reader OBJECT ${reader})
@@ -34,7 +34,5 @@ if(COALMINE_CHECKED)
   # The plain engine shares these sources, so their flags come from the target that is being built.
   list(REMOVE_ITEM sources ${reader})
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_GUIDANCE>")
-  set_property(SOURCE ${reader} APPEND PROPERTY COMPILE_OPTIONS "$<TARGET_PROPERTY:COALMINE_READER_FLAGS>")
-  set_target_properties(coalmine_engine_checked PROPERTIES COALMINE_GUIDANCE "${guidance}"
-                        COALMINE_READER_FLAGS -fno-sanitize=all)
+  set_target_properties(coalmine_engine_checked PROPERTIES COALMINE_GUIDANCE "${guidance}")
 endif()

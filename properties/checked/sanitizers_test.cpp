@@ -1,3 +1,4 @@
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 
 #include "engine/values/string.h"
@@ -43,6 +44,17 @@ TEST(UnderAsanDeathTest, ASweptBlockAndARedZoneArePoisoned) {
     test.string(size);
     EXPECT_DEATH(read(bytes), "use-after-poison");
   }
+}
+
+// Any target may replay what the reader's own has found.
+TEST(UnderAsanDeathTest, TheReaderThePrinterAndTheResolverAreSanitized) {
+  const auto poison = [](const auto& field) { __asan_poison_memory_region(&field, sizeof(field)); };
+  const Scenario read = scenario_of("7");
+  Scenario empty;
+  EXPECT_DEATH((poison(empty.header.steps), try_read_scenario("coalmine 1\nsteps 5", empty)),
+               "use-after-poison");
+  EXPECT_DEATH((poison(read.body[0].number), print_scenario(read)), "use-after-poison");
+  EXPECT_DEATH((poison(read.body[0].number), Program(read.body, language)), "use-after-poison");
 }
 
 }  // namespace
