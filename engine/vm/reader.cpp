@@ -13,6 +13,12 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+// However large it is.
+bool is_spelled_as_a_size(std::string_view word) {
+  const std::string unit(std::ranges::find_if_not(word, is_digit), word.end());
+  return unit.size() < word.size() && read_size("0" + unit);
+}
+
 class Reader {
  public:
   explicit Reader(Source& source) : source_(source), text_(source.text) {}
@@ -120,7 +126,7 @@ class Reader {
     if (text_.starts_with('.')) return source_.fail("numbers are whole");
     std::erase(digits, '_');
     const std::optional<std::size_t> magnitude = read_size(digits);
-    if (!magnitude && (digits.empty() || !std::ranges::all_of(digits, is_digit)))
+    if (!magnitude && !is_spelled_as_a_size(digits))
       return source_.fail("'{:.40}' is not an integer, or a size such as 64KiB", digits);
     if (!magnitude || *magnitude > std::size_t{Value::max_integer} + (negative ? 1 : 0))
       return source_.fail("the integer does not fit in 63 bits");

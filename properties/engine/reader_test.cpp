@@ -124,6 +124,8 @@ TEST(Reader, NamesTheLineAndTheCauseOfAnError) {
       {"coalmine 1\n4611686018427387904", "2: the integer does not fit"},
       {"coalmine 1\n99999999999999999999", "2: the integer does not fit"},
       {"coalmine 1\n4194304T", "2: the integer does not fit"},
+      {"coalmine 1\n4611686018427387904k", "2: the integer does not fit"},
+      {"coalmine 1\n-k", "2: 'k' is not an integer"},
   };
   for (const auto& [text, start] : cases) EXPECT_THAT(complaint(text), testing::StartsWith(start));
 }
