@@ -133,7 +133,7 @@ std::optional<Finding> BudgetOracle::refused(Heap& heap, const Refusal& refusal,
   return std::nullopt;
 }
 
-std::optional<Finding> BudgetOracle::checkpoint_reached(const Runtime& runtime) {
+std::optional<Finding> BudgetOracle::checkpoint_passed(const Runtime& runtime) {
   const std::size_t debt = runtime.executor().account().debt();
   if (debt == 0) return std::nullopt;
   return make_finding(

@@ -24,7 +24,7 @@ class BudgetOracle {
   std::optional<Finding> refused(Heap& heap, const Refusal& refusal, std::span<Block* const> live);
   bool ran_last_resort() const { return last_resorts_ > 0; }
 
-  static std::optional<Finding> checkpoint_reached(const Runtime& runtime);
+  static std::optional<Finding> checkpoint_passed(const Runtime& runtime);
   static std::optional<Finding> stack_growing(Heap& heap, std::size_t bytes, std::size_t largest_stack);
 
   BudgetModel model;

@@ -105,7 +105,6 @@ void Harness::spend_step() {
 bool Harness::consult(const Request& request) {
   spend_step();
   enforce(budget_.check_counter(*runtime_));
-  if (request.path == Path::checkpoint) enforce(BudgetOracle::checkpoint_reached(*runtime_));
   ++run_.tally.consults;
   const Expr* call = runtime_->current_call();
   record_ = {
@@ -307,6 +306,8 @@ void Harness::handle_changed(const Cell* wrapper, HandleEvent event) {
 }
 
 void Harness::guest_safe_point_passed() {
+  // A finalizer at this safe point may have run up new debt.
+  if (run_.tally.finalizers == 0) enforce(BudgetOracle::checkpoint_passed(*runtime_));
   const Finalizers& finalizers = heap_->finalizers();
   if (finalizers.is_draining() || !runtime_->native_stack().has_room_to_spare()) return;
   enforce(finalizers_.chance_to_drain(finalizers.options().interrupt_at));
