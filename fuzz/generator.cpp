@@ -210,7 +210,7 @@ void Generator::fill_holes(Node& node) {
     node = operand(std::string(node.text, 1), 1);
     return;
   }
-  const bool outer = std::exchange(inside_closure, inside_closure || node.text == "fn");
+  const bool outer = std::exchange(inside_closure, inside_closure || is_call_of("fn", node));
   for (Node& operand : node.operands) fill_holes(operand);
   inside_closure = outer;
 }
@@ -243,7 +243,7 @@ void Generator::define_names_in(const Node& node, std::vector<std::string>& defi
                                 std::vector<Node>& prelude) {
   const auto is_new = [&] { return std::find(defined.begin(), defined.end(), node.text) == defined.end(); };
   // A closure may refer to itself.
-  if (node.kind == Node::Kind::assign && node.operands[0].text == "fn" && is_new())
+  if (node.kind == Node::Kind::assign && is_call_of("fn", node.operands[0]) && is_new())
     defined.push_back(node.text);
   if (node.kind == Node::Kind::name && is_new()) {
     defined.push_back(node.text);

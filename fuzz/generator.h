@@ -19,6 +19,10 @@ namespace coalmine {
 
 Node call_node(std::string_view function, std::vector<Node> operands = {});
 
+inline bool is_call_of(std::string_view function, const Node& node) {
+  return node.kind == Node::Kind::call && node.text == function;
+}
+
 // std::initializer_list would copy each tree.
 template <typename... Nodes>
 Node call_of(std::string_view function, Nodes&&... operands) {

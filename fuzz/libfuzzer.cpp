@@ -66,8 +66,10 @@ class Fuzzer {
       mutator_.cross(*scenario, std::move(*other), seed);
     } else if (scenario) {
       mutator_.mutate(*scenario, seed);
+    } else {
+      scenario = generator_.scenario(seed);
     }
-    std::string text = print_scenario(scenario ? *scenario : generator_.scenario(seed));
+    std::string text = print_scenario(*scenario);
     // Statements are lines, so what is left is still a scenario.
     if (text.size() > out.size()) text.erase(text.rfind('\n', out.size() - 1) + 1);
     return std::copy(text.begin(), text.end(), out.begin()) - out.begin();

@@ -17,8 +17,6 @@ std::size_t count_nodes(const std::vector<Node>& nodes) {
   return count;
 }
 
-bool is_fill(const Node& node) { return node.kind == Node::Kind::call && node.text == "fill"; }
-
 }  // namespace
 
 void Mutator::list_slots(std::vector<Node>& nodes, const Function* function, bool inside_closure) {
@@ -136,7 +134,7 @@ void Mutator::finish(Scenario& scenario) {
   // target.
   if (!header.steps || dice_.percent(70)) generator_.choose_schedule(header);
   const unsigned near_ceiling = generator_.target().percent_near_ceiling;
-  auto fill = std::find_if(body.begin(), body.end(), is_fill);
+  auto fill = std::ranges::find_if(body, [](const Node& node) { return is_call_of("fill", node); });
   if (fill == body.end() && header.inject == "none" && dice_.percent(near_ceiling)) {
     const auto first_use =
         std::find_if(body.begin(), body.end(), [](const Node& n) { return n.kind != Node::Kind::assign; });

@@ -47,12 +47,12 @@ std::size_t position_among(std::span<const std::string_view> choices, std::strin
 struct Line {
   explicit Line(std::string_view text) {
     text = trimmed(text.substr(0, text.find('#')));
-    is_empty = text.empty();
     const std::string_view word(
         text.begin(), std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t' || c == ':'; }));
     keyword = static_cast<Keyword>(position_among(keywords, word));
     value = trimmed(text.substr(word.size()));
     while (value.starts_with(':')) value = trimmed(value.substr(1));
+    is_empty = word.empty() && value.empty();
   }
 
   bool is_in_header() const {

@@ -48,7 +48,7 @@ class Resolver {
 
   std::span<Expr> allocate(std::size_t count) {
     if (count == 0) return {};
-    Expr* first = std::pmr::polymorphic_allocator<Expr>(&program_.expressions_).allocate(count);
+    Expr* first = std::pmr::polymorphic_allocator<Expr>(&program_.memory_).allocate(count);
     std::uninitialized_default_construct_n(first, count);
     return {first, count};
   }
@@ -73,9 +73,10 @@ class Resolver {
   }
 
   void declare_locals(const Node& node) {
-    const bool is_call = node.kind == Node::Kind::call;
-    if (is_call && node.text == "fn") return;
-    if (is_call && node.text == "local" && node.operands.size() == 1) {
+    const std::string_view callee =
+        node.kind == Node::Kind::call ? std::string_view(node.text) : std::string_view();
+    if (callee == "fn") return;
+    if (callee == "local" && node.operands.size() == 1) {
       const Node& named = node.operands[0];
       if (named.kind != Node::Kind::name && named.kind != Node::Kind::assign) {
         throw ScenarioError(node.line, "'local' takes a name, as in local(x) or local(x = 1)");

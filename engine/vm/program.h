@@ -2,6 +2,7 @@
 // when.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <memory_resource>
@@ -58,14 +59,15 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  const std::deque<Routine>& routines() const { return routines_; }  // the first is the whole program
+  const std::pmr::deque<Routine>& routines() const { return routines_; }  // the first is the whole program
   const std::vector<std::string>& constants() const { return constants_; }
   const std::vector<std::string>& globals() const { return globals_; }
 
  private:
   friend class Resolver;
-  std::pmr::monotonic_buffer_resource expressions_{8192};
-  std::deque<Routine> routines_;
+  std::array<std::byte, 6 << 10> first_memory_;
+  std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
+  std::pmr::deque<Routine> routines_{&memory_};
   std::vector<std::string> constants_;
   std::vector<std::string> globals_;
 };
