@@ -75,6 +75,9 @@ void add_replacements(Edits& edits, const Place& place) {
     edits.emplace_back([=](Scenario& s) { place.in(s) = {.kind = Node::Kind::integer, .number = 1}; });
     edits.emplace_back([=](Scenario& s) { place.in(s) = Node(); });
   }
+  // If the value that is lost is a canary, the scenario still has evidence once the bug is fixed.
+  if (!place.list.empty() && node.kind == Node::Kind::call && node.text != "canary")
+    edits.emplace_back([=](Scenario& s) { place.in(s) = {.kind = Node::Kind::call, .text = "canary"}; });
 }
 
 // `a = f()` and the only use of `a` become one statement.

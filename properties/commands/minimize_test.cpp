@@ -52,6 +52,13 @@ TEST_F(Minimize, KeepsTheSignatureNamesOneCollectionAndLeavesTheInput) {
                        "signature: swept-in-flight:property-growth"));
 }
 
+TEST_F(Minimize, MakesTheLostValueACanarySoThatTheFileHasEvidenceAfterTheFix) {
+  write("bug.scenario", "coalmine 1\nset(object(), 1, array())\n");
+  EXPECT_EQ(coalmine({"minimize", "bug.scenario", "--fault", growth_fault}).code, 1);
+  const Exit fixed = shell("sed /^fault/d bug.min.scenario >fixed.scenario && coalmine repro fixed.scenario");
+  EXPECT_EQ(fixed.code, 0) << fixed.output;
+}
+
 TEST_F(Minimize, AHangIsWaitedOutOnlyForTheInputAndTheResult) {
   write_fake_target("[[ $text == *x* ]] && sleep 2 && echo $text >>waited && finding hang wait");
   write("bug.bytes", "abcdefxghijk");
