@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cstdint>
+#include <ranges>
 
 namespace coalmine {
 namespace {
@@ -42,8 +43,8 @@ std::optional<std::size_t> read_size(std::string_view text) {
     return std::nullopt;
   }
   std::size_t rest = 0;
-  for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit)
-    rest = (rest + (static_cast<std::size_t>(*digit - '0') << *shift)) / 10;
+  for (const char digit : std::views::reverse(fraction))
+    rest = (rest + (static_cast<std::size_t>(digit - '0') << *shift)) / 10;
   return (units << *shift) + rest;
 }
 

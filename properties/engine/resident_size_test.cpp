@@ -84,10 +84,10 @@ TEST(ResidentSize, FollowsTheCeilingWhileAListWithSideBranchesIsMarked) {
 }
 
 TEST(ResidentSize, FollowsTheCeilingWhileManyWeakReferencesAreMarked) {
-  EXPECT_LE(peak_over_idle(16 * MiB, "a = array(); n = 0; repeat(1000000, push(a, weak(a)), n = add(n, 1))",
-                           ExecutorKind::bytecode,
-                           [](Script& script) { EXPECT_GT(script.integer("n"), 500'000); }),
-            1.05);
+  EXPECT_LE(
+      peak_over_idle(16 * MiB, "a = array(); n = 0; repeat(1000000, push(a, weak(a)), n = add(n, 1))",
+                     ExecutorKind::bytecode, [](Script& script) { EXPECT_GT(script.integer("n"), 500'000); }),
+      1.05);
 }
 
 TEST(ResidentSize, FollowsTheCeilingWhileALongStringIsParsed) {
