@@ -55,7 +55,10 @@ class BudgetModel {
     return used_with_request > survivors_ + std::max<std::size_t>(4 << 10, survivors_ / 32);
   }
 
-  std::size_t max_pages_bytes() const { return ceiling_ + ceiling_ / 4 + (1 << 20); }
+  std::size_t max_pages_bytes() const {
+    const std::size_t steps = std::min<std::size_t>(ceiling_ / (4 << 20), 12);
+    return ceiling_ + ceiling_ / 4 + (16 - steps) * (64 << 10);
+  }
 
  private:
   std::size_t ceiling_;

@@ -34,6 +34,12 @@ std::size_t find_mark(const Page& page, std::size_t index, bool marked) {
   return page.slots;
 }
 
+// The whole process is to stay within 1.25 M + 1 MiB, so a large heap leaves some of that to the rest.
+std::size_t max_pages_bytes(std::size_t ceiling) {
+  const std::size_t left_over = std::min<std::size_t>(ceiling >> 22, 12) * (64 << 10);
+  return ceiling + ceiling / 4 + (1 << 20) - left_over;
+}
+
 std::size_t counted_block_bytes(const Page& page) {
   return page.size_class == Space::control_class ? 0 : page.block_bytes;
 }
@@ -59,7 +65,7 @@ void Space::for_each_page(Visit visit) const {
 }
 
 Space::Space(Heap& heap, PagePool& pool, std::size_t ceiling)
-    : heap_(heap), pool_(pool), max_held_bytes_(ceiling + ceiling / 4 + (1 << 20)) {}
+    : heap_(heap), pool_(pool), max_held_bytes_(max_pages_bytes(ceiling)) {}
 
 Space::~Space() {
   for_each_page([this](Page& page) { drop_page(page); });

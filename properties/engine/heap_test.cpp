@@ -1,3 +1,4 @@
+#include "canaries/budget_model.h"
 #include "engine/heap/scratch.h"
 #include "engine/values/array.h"
 #include "engine/values/object.h"
@@ -247,6 +248,16 @@ TEST(Pages, AreRefusedAsFragmentationPastAQuarterAndAMebibyteOverTheCeiling) {
   EXPECT_THAT(outcome.message, testing::HasSubstr("fragmentation"));
   EXPECT_LE(outcome.refusal->used + outcome.refusal->bytes, MiB);
   EXPECT_EQ(script.heap().space().held_bytes(), MiB + MiB / 4 + MiB);
+}
+
+TEST(Pages, OfALargeHeapLeavePartOfThatMebibyteToTheRestOfTheProcess) {
+  for (const auto& [ceiling, most] :
+       {std::pair{16 * MiB, 21 * MiB - 256 * KiB}, {64 * MiB, 81 * MiB - 768 * KiB}}) {
+    NativeHeap test(ceiling);
+    EXPECT_TRUE(test.heap.space().can_place(most));
+    EXPECT_FALSE(test.heap.space().can_place(most + system_page_bytes));
+    EXPECT_EQ(BudgetModel(ceiling).max_pages_bytes(), most);
+  }
 }
 
 }  // namespace
