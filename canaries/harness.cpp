@@ -75,7 +75,7 @@ Run Harness::run(const Program& program, ExecutorKind executor) {
 
 void Harness::transcribe(std::string_view line) {
   steps_ += line.size() / 256;
-  if (!run_.transcript.is_cut() && !runtime_->is_timing_dependent()) run_.transcript.add(line);
+  if (!runtime_->is_timing_dependent()) run_.transcript.add(line);
 }
 
 void Harness::note(std::optional<Finding> finding) {

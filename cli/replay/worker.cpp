@@ -109,7 +109,7 @@ Replay Worker::replay(WorkOrder order) {
     Finding& finding = replay.finding.emplace(std::move(reply->findings.front()));
     finding.file = order.file;
     finding.reproduce = command_for(order);
-    finding.scenario = read_scenario_text(order.file);  // the reply's copy has lost any invalid UTF-8
+    if (finding.scenario.empty()) finding.scenario = read_scenario_text(order.file);
     check.detail = finding.signature;
   }
   return replay;
