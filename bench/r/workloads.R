@@ -8,29 +8,29 @@ record <- function(i) list(id = i, name = paste0("item ", i), tags = as.list(let
 table_of <- function(i, rows) data.frame(group = paste0("g", (1:rows + i) %% 7), value = 1:rows + i)
 
 workloads <- list(
-  yaml = list(12000, function(i) yaml.load(as.yaml(record(i)))$name == record(i)$name),
-  jsonlite = list(2000, function(i) fromJSON(toJSON(table_of(i, 10)))$value[10] == 10 + i),
-  digest = list(20000, function(i) nchar(digest(record(i), algo = c("md5", "sha1", "xxhash64")[i %% 3 + 1])) >= 16),
-  stringi = list(15000, function(i) {
+  yaml = list(25000, function(i) yaml.load(as.yaml(record(i)))$name == record(i)$name),
+  jsonlite = list(3200, function(i) fromJSON(toJSON(table_of(i, 10)))$value[10] == 10 + i),
+  digest = list(60000, function(i) nchar(digest(record(i), algo = c("md5", "sha1", "xxhash64")[i %% 3 + 1])) >= 16),
+  stringi = list(80000, function(i) {
     words <- stri_split_regex(stri_trans_toupper(paste("one two", i, "four")), "\\s+")[[1]]
     stri_join(stri_sort(stri_reverse(words)), collapse = "") != ""
   }),
-  xml2 = list(3000, function(i) {
+  xml2 = list(12000, function(i) {
     page <- read_xml(paste0("<list>", paste0("<item n='", 1:8, "'>", i, "</item>", collapse = ""), "</list>"))
     sum(as.integer(xml_attr(xml_find_all(page, "//item"), "n"))) == 36
   }),
-  vctrs = list(3000, function(i) {
+  vctrs = list(4800, function(i) {
     both <- vec_rbind(table_of(i, 10), table_of(i + 1, 10))
     vec_size(vec_unique(vec_slice(both, vec_order(both$value))$group)) == 7
   }),
-  RSQLite = list(150, function(i) {
+  RSQLite = list(180, function(i) {
     database <- dbConnect(SQLite(), ":memory:")
     on.exit(dbDisconnect(database))
     dbWriteTable(database, "items", table_of(i, 50))
     dbGetQuery(database, "select count(*) as n from items where value > ?", params = list(i))$n == 50
   }),
   # Its sorting and grouping run on OpenMP's threads.
-  data.table = list(200, function(i) {
+  data.table = list(480, function(i) {
     setDTthreads(2)
     rows <- as.data.table(table_of(i, 3000))
     setkey(rows, group)
