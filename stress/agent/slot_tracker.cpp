@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "stress/agent/agent.h"
+#include "stress/agent/machine/recovery.h"
 
 // Glibc's own name for it, whatever stands in front.
 extern "C" void __libc_free(void*);
@@ -14,6 +15,18 @@ namespace {
 constexpr std::size_t largest_header = 32;
 
 constexpr std::int64_t accesses_at_any_cost = 30'000;
+
+// A watch would not last until a frame beyond this reach ran again. The stack may end sooner.
+bool is_pointed_into_by_stack(const Caller& caller, const void* slot, std::size_t size) {
+  constexpr std::size_t reach = 2048;
+  const auto start = reinterpret_cast<std::uintptr_t>(slot);
+  bool is_found = false;
+  completes([&] {
+    is_found = std::ranges::any_of(std::span(reinterpret_cast<const std::uintptr_t*>(caller.sp), reach),
+                                   [&](std::uintptr_t word) { return word - start < size; });
+  });
+  return is_found;
+}
 
 }  // namespace
 
@@ -52,8 +65,7 @@ bool SlotTracker::swept(const Caller& caller, void* slot, std::size_t size) {
   } else if (life != nullptr && is_injected) {
     agent_.recorder.describe_end(*life, caller);
     const bool is_sought = agent_.holders.seeks(*life);
-    if (size == 0 ||
-        held.hold(slot, size, agent_.blocks.is_suspect_death(slot, size, largest_header) || is_sought)) {
+    if (hold(caller, slot, size, is_sought)) {
       life->is_over = true;
       if (is_sought) sought_ = ~reinterpret_cast<std::uintptr_t>(slot);
       ++agent_.process->guarded_frees;
@@ -64,6 +76,21 @@ bool SlotTracker::swept(const Caller& caller, void* slot, std::size_t size) {
   }
   if (life == nullptr || !life->is_over) agent_.blocks.overwrite(slot, size);
   held.forget(slot);
+  return true;
+}
+
+// Says whether a use of the slot can now be caught.
+bool SlotTracker::hold(const Caller& caller, void* slot, std::size_t size, bool is_sought) {
+  const AttachedHeap& heap = *this_threads_heap;
+  const bool is_suspect = agent_.blocks.is_suspect_death(slot, size, largest_header) || is_sought;
+  if (heap.host.choose_watch == nullptr) return held.hold(slot, size, is_suspect);
+  const coalmine_watch advice = is_pointed_into_by_stack(caller, slot, size) ? COALMINE_WATCH_CLOSELY
+                                : is_suspect                                 ? COALMINE_WATCH_BRIEFLY
+                                                                             : COALMINE_WATCH_NOT;
+  const coalmine_watch chosen = heap.host.choose_watch(heap.host.data, slot, advice);
+  chosen_watch_ = std::max(chosen_watch_, chosen);
+  const bool is_wanted = chosen != COALMINE_WATCH_NOT || is_sought;
+  if (is_wanted || agent_.injector.is_marked(heap.point)) held.hold(slot, size, is_wanted);
   return true;
 }
 
@@ -100,6 +127,7 @@ void SlotTracker::end_holds_within(void* block, std::size_t size) {
 void SlotTracker::begin_collection(bool is_injected) {
   if (!held.held().empty()) agent_.watch.close();
   held.begin_collection(is_injected);
+  chosen_watch_ = COALMINE_WATCH_NOT;
 }
 
 void SlotTracker::end_injected_collection(const Caller& caller, bool watches_at_any_cost) {
@@ -110,10 +138,11 @@ void SlotTracker::end_injected_collection(const Caller& caller, bool watches_at_
     watches_at_any_cost = true;
   }
   if (held.held().empty() || agent_.holders.is_following()) return;
-  const bool is_checked = this_threads_heap->host.checks_slots != 0;
-  if (is_checked && !held.has_new_suspect() && !watches_at_any_cost) return;
-  const Watched watched =
-      held.has_new_suspect() && !is_checked ? Watched::suspect_slots : Watched::other_slots;
+  const coalmine_watch wanted = this_threads_heap->host.choose_watch != nullptr ? chosen_watch_
+                                : held.has_new_suspect()                        ? COALMINE_WATCH_CLOSELY
+                                                                                : COALMINE_WATCH_BRIEFLY;
+  if (wanted == COALMINE_WATCH_NOT && !watches_at_any_cost) return;
+  const Watched watched = wanted == COALMINE_WATCH_CLOSELY ? Watched::suspect_slots : Watched::other_slots;
   agent_.open_watch(held.held(), watches_at_any_cost ? accesses_at_any_cost : agent_.watch_length(watched));
 }
 

@@ -33,10 +33,12 @@ class SlotTracker {
   HeldSlots held;
 
  private:
+  bool hold(const Caller& caller, void* slot, std::size_t size, bool is_sought);
   void end_holds_within(void* block, std::size_t size);
   void check_contents(const void* slot, std::size_t size, const Life& life);
 
   Agent& agent_;
+  coalmine_watch chosen_watch_ = COALMINE_WATCH_NOT;  // the closest that the host chose in this collection
   std::uintptr_t sought_ =
       0;  // by the holder search, once this collection ends; inverted, so as not to be found
 };

@@ -26,9 +26,14 @@ void attach() {
   }
   prepare_to_read_lines();
   is_interpreters_thread = true;
-  const coalmine_host host{
-      nullptr,        "r", address_in_interpreter(), reinterpret_cast<const void*>(&attach), running_line,
-      running_routine};
+  const coalmine_host host{.name = "r",
+                           .interpreter = address_in_interpreter(),
+                           .adapter = &agent,
+                           .line = running_line,
+                           .function = running_routine,
+                           .choose_watch = [](void*, void* body, coalmine_watch advice) {
+                             return adapter->collector.values.choose_watch(node_with_body(body), advice);
+                           }};
   adapter = new Adapter(*agent, agent->attach(&host), internals);
   hook_api_calls();
   agent->follow_malloc();

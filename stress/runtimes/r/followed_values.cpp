@@ -90,8 +90,8 @@ void FollowedValues::sweep_young(std::span<Node* const> dead, const coalmine_cal
   // The agent holds only so many, and the newest are the likeliest to be in use.
   for (std::size_t i = dead.size(); i-- > 0;) {
     Node* node = dead[i];
-    if (const auto entry = living_.extract(node)) {
-      sweep(node, entry.mapped(), caller);
+    if (living_.contains(node)) {
+      sweep(node, caller);
     } else if (node->node_class != 0 && node->node_class != custom_class &&
                overwritten++ < most_overwritten) {
       agent_.overwrite(&node->body[2], data_size(node));
@@ -102,43 +102,43 @@ void FollowedValues::sweep_young(std::span<Node* const> dead, const coalmine_cal
 
 void FollowedValues::sweep_all(const coalmine_caller& caller) {
   for (std::size_t i = birth_order_.size(); i-- > 0;) {
-    const auto entry = living_.find(birth_order_[i]);
-    if (entry == living_.end() || entry->first->is_marked != 0) continue;
-    sweep(entry->first, entry->second, caller);
-    living_.erase(entry);
+    Node* node = birth_order_[i];
+    if (living_.contains(node) && node->is_marked == 0) sweep(node, caller);
   }
   make_room(caller);
 }
 
-bool FollowedValues::needs_watching(Node* node, Followed followed) const {
+coalmine_watch FollowedValues::choose_watch(Node* node, coalmine_watch advice) const {
+  const Followed followed = living_.at(node);
+  if (followed.pointed_into_by != 0 && has_variable_pointing_into(followed.first_born_of, node))
+    return COALMINE_WATCH_CLOSELY;
   const auto is_dead = [](const Node* passed) { return passed->is_marked == 0 || is_buried(passed); };
-  return std::ranges::any_of(being_passed_, is_dead) || is_running(followed.pointed_into_by) ||
-         (followed.pointed_into_by != 0 && has_variable_pointing_into(followed.first_born_of, node));
+  if (std::ranges::any_of(being_passed_, is_dead))
+    return advice == COALMINE_WATCH_NOT ? COALMINE_WATCH_BRIEFLY : COALMINE_WATCH_CLOSELY;
+  return is_running(followed.pointed_into_by) ? advice : COALMINE_WATCH_NOT;
 }
 
-void FollowedValues::sweep(Node* node, Followed followed, const coalmine_caller& caller) {
-  const bool is_watched = needs_watching(node, followed);
-  const std::size_t size = body_size(node);
-  const Grave grave{
-      ~reinterpret_cast<std::uintptr_t>(node), is_watched ? size : 0, {node->body[0], node->body[1]}};
-  if (agent_.swept(heap_, &caller, &node->body, grave.watched_size) != 0) {
+void FollowedValues::sweep(Node* node, const coalmine_caller& caller) {
+  const Grave grave{~reinterpret_cast<std::uintptr_t>(node), body_size(node), {node->body[0], node->body[1]}};
+  const bool may_be_reused = agent_.swept(heap_, &caller, &node->body, grave.size) != 0;
+  const Followed followed = living_.extract(node).mapped();
+  if (may_be_reused) {
     std::ranges::copy(grave.lengths, node->body.begin());  // R's sweep reads them
     return;
   }
-  if (!is_watched) agent_.overwrite(&node->body[2], data_size(node));
   // R neither visits a marked node nor gives back its page.
   node->unlink();
   node->is_marked = 1;
   node->next = node->previous = &graveside;
   node->attributes = node_of(R_NilValue);
-  if (size > largest_kept_long) return large_graves_.push_back(grave);
+  if (grave.size > largest_kept_long) return large_graves_.push_back(grave);
   (followed.first_born_of != 0 ? first_born_graves_ : other_graves_).push_back(grave);
 }
 
 // Says whether the agent let it go.
 bool FollowedValues::exhume(const Grave& grave, const coalmine_caller& caller) {
   Node* node = reinterpret_cast<Node*>(~grave.inverted_address);
-  if (agent_.swept(heap_, &caller, &node->body, grave.watched_size) == 0) return false;
+  if (agent_.swept(heap_, &caller, &node->body, grave.size) == 0) return false;
   std::ranges::copy(grave.lengths, node->body.begin());
   node->is_marked = 0;
   node->link_before(internals_.classes[node->node_class]->young->next);

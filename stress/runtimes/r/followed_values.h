@@ -25,6 +25,7 @@ class FollowedValues {
   void note_pointer_into(Node* node);
   void note_being_passed(Node* node) { being_passed_.push_back(node); }
   void forget_passed() { being_passed_.clear(); }
+  coalmine_watch choose_watch(Node* node, coalmine_watch advice) const;
 
   // Any thread may ask.
   static bool is_buried(const Node* node) { return node->next == &graveside; }
@@ -42,12 +43,11 @@ class FollowedValues {
   };
   struct Grave {
     std::uintptr_t inverted_address;  // or the search for a value's holder would take this for one
-    std::size_t watched_size;
+    std::size_t size;
     std::array<std::uintptr_t, 2> lengths;
   };
 
-  bool needs_watching(Node* node, Followed followed) const;
-  void sweep(Node* node, Followed followed, const coalmine_caller& caller);
+  void sweep(Node* node, const coalmine_caller& caller);
   bool exhume(const Grave& grave, const coalmine_caller& caller);
   void make_room(const coalmine_caller& caller);
 

@@ -48,6 +48,9 @@ struct Node {
 };
 
 inline Node* node_of(SEXP value) { return reinterpret_cast<Node*>(value); }
+inline Node* node_with_body(void* body) {
+  return reinterpret_cast<Node*>(static_cast<char*>(body) - offsetof(Node, body));
+}
 
 // Classes below these are carved from pages.
 constexpr unsigned custom_class = 6;

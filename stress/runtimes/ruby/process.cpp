@@ -51,7 +51,7 @@ void attach() {
                            .line = script_line,
                            .function = [](void*) { return methods::running(); },
                            .allocates_for_module = [](void*) -> int { return api_calls::claims_block(); },
-                           .checks_slots = 1};
+                           .choose_watch = [](void*, void*, coalmine_watch advice) { return advice; }};
   heap = agent->attach(&host);
   agent->starting();
 }

@@ -37,6 +37,10 @@ typedef struct coalmine_site {
   int under_test; /* whether code under test is on the stack; an adapter that knows better may change it */
 } coalmine_site;
 
+/* A watch stops at any access to a swept slot. A brief one lasts for a few calls, and a close one costs up to
+ * twenty times as much. */
+typedef enum { COALMINE_WATCH_NOT, COALMINE_WATCH_BRIEFLY, COALMINE_WATCH_CLOSELY } coalmine_watch;
+
 /* What the adapter supplies for one heap. Any member may be null. */
 typedef struct coalmine_host {
   void* data;
@@ -49,9 +53,9 @@ typedef struct coalmine_host {
   const void* (*function)(void* data);
   /* For `follow_malloc`: whether the block that the interpreter is taking from malloc is for a module. */
   int (*allocates_for_module)(void* data);
-  /* Set if `check` sees nearly every use of a slot. Then one is watched only if a native frame points into
-   * it. */
-  int checks_slots;
+  /* Give this if `check` sees nearly every use of a slot, so that few need a watch. `swept` asks it of each.
+   * The advice is a close watch if the stack points into the slot, and a brief one if its death is novel. */
+  coalmine_watch (*choose_watch)(void* data, void* slot, coalmine_watch advice);
 } coalmine_host;
 
 /* The work of each kind of collection, in units of marking one small object. 0: it cannot run here. */
@@ -132,8 +136,7 @@ typedef struct coalmine_agent {
   void (*overwrite)(void* block, size_t size);
 
   /* Slots in the runtime's own pages, as in <coalmine/probe.h>. `born` gives 0 if the slot is not followed,
-   * and 2 if its value should be kept alive to get past a known bug. One that is swept with size 0 is not
-   * overwritten or watched, so only `check` finds a use of it. */
+   * and 2 if its value should be kept alive to get past a known bug. */
   int (*born)(coalmine_heap*, const coalmine_site*, void* slot, size_t size);
   int (*swept)(coalmine_heap*, const coalmine_caller*, void* slot, size_t size);
   void (*moved)(coalmine_heap*, const coalmine_caller*, void* from, void* to);
