@@ -1,6 +1,7 @@
 #pragma once
 
 #define UNW_LOCAL_ONLY
+#include <coalmine/adapter.h>
 #include <libunwind.h>
 
 #include <optional>
@@ -8,6 +9,14 @@
 #include "stress/agent/stacks/modules.h"
 
 namespace coalmine::stress {
+
+// The cursor refers to `registers` for as long as it is used.
+inline bool start_at(const coalmine_caller& caller, unw_context_t& registers, unw_cursor_t& cursor) {
+  registers.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(caller.pc);
+  registers.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(caller.sp);
+  registers.uc_mcontext.gregs[REG_RBP] = static_cast<greg_t>(caller.fp);
+  return unw_init_local(&cursor, &registers) == 0;
+}
 
 // A register, in the frame at which libunwind's cursor stands.
 inline unw_word_t value_of(unw_cursor_t& cursor, unw_regnum_t name) {

@@ -7,6 +7,7 @@
 
 #include "stress/agent/machine/pages.h"
 #include "stress/agent/stacks/cursor.h"
+#include "stress/agent/stacks/wild_jump.h"
 
 namespace coalmine::stress {
 namespace {
@@ -67,11 +68,8 @@ namespace {
 FrameRule ask_libunwind(const Caller& at, const Module& module) {
   FrameRule rule{};
   unw_context_t registers{};
-  registers.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(at.pc);
-  registers.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(at.sp);
-  registers.uc_mcontext.gregs[REG_RBP] = static_cast<greg_t>(at.fp);
   unw_cursor_t cursor;
-  if (unw_init_local(&cursor, &registers) < 0) return rule;
+  if (!start_at(at, registers, cursor)) return rule;
   rule.function = module.address_of(function_at(cursor).start_ip).offset;
   if (unw_step(&cursor) <= 0) return rule;
 
@@ -138,13 +136,9 @@ void Unwinder::capture(const Caller& caller, StackSnapshot& snapshot) {
 }
 
 void Unwinder::capture(ucontext_t& interrupted, StackSnapshot& snapshot) {
-  // After a call through a wild pointer, there is only the return address to go by.
-  const greg_t* registers = interrupted.uc_mcontext.gregs;
-  const auto sp = static_cast<std::uintptr_t>(registers[REG_RSP]);
-  if (modules_.containing(registers[REG_RIP]) == nullptr && is_readable(sp)) {
-    const std::uintptr_t pc = *reinterpret_cast<const std::uintptr_t*>(sp);
-    if (modules_.containing(pc) != nullptr)
-      return capture({pc, sp + sizeof pc, static_cast<std::uintptr_t>(registers[REG_RBP])}, snapshot);
+  if (modules_.containing(interrupted.uc_mcontext.gregs[REG_RIP]) == nullptr) {
+    if (const auto caller = caller_before_wild_jump(interrupted, modules_, is_readable))
+      return capture(*caller, snapshot);
   }
   snapshot.depth = 0;
   unw_cursor_t cursor;
