@@ -1,7 +1,6 @@
-#include "cli/ceiling_command.h"
-
 #include <memory>
 
+#include "cli/command.h"
 #include "cli/flag_values.h"
 #include "stress/ceiling/check_ceilings.h"
 
@@ -12,7 +11,7 @@ Command ceiling_command() {
   const auto idle_size = std::make_shared<std::string>();  // text, because 0 is a size that can be given
   return {
       .name = "ceiling",
-      .summary = "CeilingSearch any program's own memory-limit flag",
+      .summary = "Sweep any program's own memory-limit flag",
       .examples =
           "  coalmine ceiling --from 1MiB --to 64MiB -- ./interpreter --memory-limit {bytes} work.js\n"
           "  coalmine ceiling --from 16MiB --idle 'node -e 0' --abort-refuses -- \\\n"

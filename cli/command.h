@@ -22,6 +22,8 @@ struct Option {
       value;
   std::string help;
   bool required = false;
+
+  std::string bare_name() const { return name.substr(0, name.find(' ')); }
 };
 
 struct Command {
@@ -42,6 +44,8 @@ struct Command {
 };
 
 std::vector<Command> engine_commands();
+Command stress_command();
+Command ceiling_command();
 Command report_command();
 
 // Runs the command that the arguments name, and returns the exit code. Words after `--` reach the

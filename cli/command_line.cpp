@@ -23,7 +23,7 @@ bool is_positional(const Option& option) { return !option.name.starts_with('-');
 struct Declare {
   CLI::App& app;
   const Option& option;
-  std::string name = option.name.substr(0, option.name.find(' '));
+  std::string name = option.bare_name();
 
   CLI::Option* operator()(bool* value) const { return app.add_flag(name, *value, option.help); }
   CLI::Option* operator()(unsigned* value) const { return number(value, "N"); }

@@ -57,7 +57,7 @@ Command repro_command() {
           "  coalmine repro bug.scenario --trace --inject none\n"
           "  coalmine repro bug.scenario --gdb",
       .options =
-          {{"FILE_OR_DIR", &state->inputs, "Scenarios, or folders to search for them", true},
+          {{"FILE_OR_DIR", &state->inputs, "Scenarios or scripts, or folders to search for them", true},
            fault_option(state->order.faults),
            {"--inject SCHEDULE", &state->order.inject,
             "In place of the header's: none, every, novel, random:SEED, at:SITE:HIT or refuse:SITE:HIT"},
@@ -110,9 +110,9 @@ Command minimize_command() {
                   .examples =
                       "  coalmine minimize bug.scenario\n"
                       "  coalmine minimize bug.scenario -o small.scenario --time 10s",
-                  .options = {{"FILE", &state->file, "A scenario that has a finding", true},
+                  .options = {{"FILE", &state->file, "A scenario or a script that has a finding", true},
                               {"-o,--out FILE", &state->output,
-                               "Where to write the result; by default, NAME.min.scenario or NAME.min.bytes"},
+                               "Where to write the result; by default, NAME.min.EXTENSION"},
                               fault_option(state->faults),
                               target_option(state->target),
                               {"--time", &state->time, "Settle for the best so far after this long"}},

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "engine/language/sizes.h"
+#include "system/numbers.h"
 
 namespace coalmine {
 namespace {
@@ -33,11 +34,9 @@ double parse_duration(std::string_view text) {
   for (const unsigned char c : text.substr(digits.size())) unit += static_cast<char>(std::tolower(c));
   unit.erase(0, unit.find_first_not_of(' '));
 
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end() || !units.contains(unit))
-    refuse(text, "a time such as 90s, 5m or 8h");
-  number *= units.at(unit);
+  const std::optional<double> amount = number_from<double>(digits);
+  if (!amount || !units.contains(unit)) refuse(text, "a time such as 90s, 5m or 8h");
+  const double number = *amount * units.at(unit);
   // The limit, 31 years, keeps a deadline within the range of the clocks.
   if (number >= 1e9) throw std::invalid_argument(fmt::format("'{}' is too large", text));
   return number;

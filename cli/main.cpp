@@ -1,6 +1,4 @@
-#include "cli/ceiling_command.h"
 #include "cli/command.h"
-#include "cli/stress_command.h"
 
 int main(int argc, char** argv) {
   using namespace coalmine;

@@ -32,14 +32,12 @@ bool is_given(const Option& option) {
       option.value);
 }
 
-std::string name_of(const Option& option) { return option.name.substr(0, option.name.find(' ')); }
-
-Command with_form(Command command, const std::shared_ptr<RuntimeOptions>& runtime, RuntimeForm form) {
+Command with_form(Command command, const std::shared_ptr<ScriptOptions>& runtime, RuntimeForm form) {
   form.options.push_back(
       {"--no-sandbox", &runtime->has_no_sandbox, "Let the runtime's programs do anything that you can"});
   std::vector<Option> engines = command.options;
   std::erase_if(engines, [&](const Option& option) {
-    return std::ranges::count(form.engines_options, name_of(option)) == 0;
+    return std::ranges::count(form.engines_options, option.bare_name()) == 0;
   });
   command.examples += '\n' + form.examples;
   command.options.insert(command.options.end(), form.options.begin(), form.options.end());
@@ -48,7 +46,7 @@ Command with_form(Command command, const std::shared_ptr<RuntimeOptions>& runtim
     const bool has_command = !runtime->command.empty();
     const std::vector<Option>& others = has_command ? engines : form.options;
     if (const auto stray = std::ranges::find_if(others, is_given); stray != others.end()) {
-      throw UsageError(name_of(*stray) +
+      throw UsageError(stray->bare_name() +
                        (has_command ? " is for Coalmine's own engine, and cannot go with a command after --"
                                     : " needs a runtime's command after --"));
     }
@@ -57,7 +55,7 @@ Command with_form(Command command, const std::shared_ptr<RuntimeOptions>& runtim
   return command;
 }
 
-std::vector<Option> replay_options(RuntimeOptions& runtime) {
+std::vector<Option> replay_options(ScriptOptions& runtime) {
   return {
       {"--settings TEXT", &runtime.settings, "In place of those that a script states, such as collect=every"},
       {"--timeout", &runtime.timeout,
@@ -67,7 +65,7 @@ std::vector<Option> replay_options(RuntimeOptions& runtime) {
 }  // namespace
 
 Command with_runtime_form(Command command, const std::shared_ptr<FuzzOptions>& state) {
-  const auto runtime = std::make_shared<RuntimeOptions>();
+  const auto runtime = std::make_shared<ScriptOptions>();
   const auto programs = std::make_shared<ProgramOptions>();
   return with_form(std::move(command), runtime,
                    {.examples = "  coalmine fuzz --module yaml -- lua5.4\n"
@@ -76,16 +74,16 @@ Command with_runtime_form(Command command, const std::shared_ptr<FuzzOptions>& s
                     .options = {{"--module NAME", &programs->modules,
                                  "Make programs that call this module; may be repeated"},
                                 {"--language NAME", &programs->language,
-                                 "Make programs in this language: lua, js or a file"},
+                                 "Make programs in this language: lua, js, ruby or a file"},
                                 {"--timeout", &runtime->timeout,
-                                 fmt::format("The processor time that a program may take; by default, {}s",
-                                             default_program_seconds)}},
+                                 fmt::format("The processor time that a program may take; by default, {}s, or more for slow tests",
+ default_program_seconds)}},
                     .engines_options = {"TARGET", "--fault"},
                     .run = [state, programs, runtime] { return fuzz_runtime(*state, *programs, *runtime); }});
 }
 
 Command with_runtime_form(Command command, const std::shared_ptr<ReproOptions>& state) {
-  const auto runtime = std::make_shared<RuntimeOptions>();
+  const auto runtime = std::make_shared<ScriptOptions>();
   return with_form(std::move(command), runtime,
                    {.examples = "  coalmine repro coalmine-out/findings/bug.lua -- lua5.4",
                     .options = replay_options(*runtime),
@@ -94,7 +92,7 @@ Command with_runtime_form(Command command, const std::shared_ptr<ReproOptions>& 
 }
 
 Command with_runtime_form(Command command, const std::shared_ptr<MinimizeOptions>& state) {
-  const auto runtime = std::make_shared<RuntimeOptions>();
+  const auto runtime = std::make_shared<ScriptOptions>();
   return with_form(std::move(command), runtime,
                    {.examples = "  coalmine minimize test.lua -- lua5.4",
                     .options = replay_options(*runtime),

@@ -1,7 +1,6 @@
-#include "cli/stress_command.h"
-
 #include <memory>
 
+#include "cli/command.h"
 #include "stress/driver/verification.h"
 
 coalmine::Command coalmine::stress_command() {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <stdexcept>
 #include <utility>
 
+#include "system/numbers.h"
 #include "system/text.h"
 
 namespace coalmine {
@@ -20,13 +20,8 @@ constexpr std::array<std::string_view, 6> kind_names{"none", "every", "novel", "
 std::string in_quotes(std::string_view text) { return '\'' + std::string(text) + '\''; }
 
 std::uint64_t read_number(std::string_view text, std::string_view meaning) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) {
-    throw std::invalid_argument("the " + std::string(meaning) + " must be a whole number, not " +
-                                in_quotes(text));
-  }
-  return number;
+  if (const auto number = number_from<std::uint64_t>(text)) return *number;
+  throw std::invalid_argument("the " + std::string(meaning) + " must be a whole number, not " + in_quotes(text));
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "findings/finding.h"
-#include "system/files.h"
 #include "system/text.h"
+#include "system/text_file.h"
 #include "system/usage_error.h"
 
 namespace coalmine {
@@ -37,9 +37,7 @@ std::string pattern_in(std::string_view line) {
 
 Suppressions::Suppressions(const std::string& path) {
   if (path.empty()) return;
-  std::string text = read_file(path);
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) throw UsageError(path + ": save the file as UTF-8");
+  const std::string text = read_text_file(path);
   int number = 0;
   for (const std::string_view written : lines_of(text)) {
     const std::string place = fmt::format("{}:{}", path, ++number);

@@ -16,8 +16,8 @@ std::unique_ptr<ProgramSource> ProgramRecipe::make_source(double survey_seconds)
   // A survey's script makes many calls.
   const TrialOrder order{{.guards = false}, Start::forked, 4 * seconds};
   const auto run = [runner = std::make_shared<TrialRunner>(command), order](const std::string& script) {
-    const Exit exit = runner->run({script}, order).exit;
-    return exit.output + exit.errors;
+    const TrialResult trial = runner->run({script}, order);
+    return ScriptRun{trial.exit.output + trial.exit.errors, trial.seconds};
   };
   return make_program_source({.language = language,
                               .program = command.program_name(),

@@ -3,14 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
-#include "fuzz/campaign/replayer.h"
-#include "fuzz/foreign/program_recipe.h"
-#include "fuzz/foreign/script_minimiser.h"
-#include "fuzz/programs/language.h"
+#include "fuzz/foreign/program_replayer.h"
 #include "fuzz/programs/test_files.h"
-#include "fuzz/replay/replays.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/installation.h"
 #include "system/terminal.h"
@@ -20,116 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double replay_time_factor = 8;  // a replay has more collections, guards and watches
-constexpr double shortest_survey = 5;     // these are limits: most modules take less
+constexpr double shortest_survey = 5;  // these are limits: most modules take less
 constexpr double longest_survey = 20;
-constexpr std::size_t lines_of_a_short_script = 8;
-constexpr std::size_t most_lines_shown = 20;
-
-class ScriptReplayer : public Replayer {
- public:
-  ScriptReplayer(const ProgramRecipe& recipe, const ProgramSource& source)
-      : recipe_(recipe), source_(source), replays_(recipe.command, recipe.seconds * replay_time_factor) {}
-
-  std::vector<std::string> evidence_for(const TargetProgram&) override {
-    std::vector<std::string> names;
-    if (!recipe_.modules.empty()) names.emplace_back("programs.reached_module");
-    if (recipe_.command.takes_ceiling()) names.emplace_back("programs.reached_ceiling");
-    // Only a language's file can say where a canary is.
-    if (recipe_.command.consults || !recipe_.command.takes_ceiling())
-      names.emplace_back(recipe_.splices_tests() ? "programs.collected" : "programs.in_flight");
-    return names;
-  }
-
-  std::vector<fs::path> files_in(const fs::path& folder) const override {
-    std::vector<fs::path> files = scripts_in(folder);
-    std::erase_if(files, [&](const fs::path& file) { return file.extension() != source_.extension(); });
-    return files;
-  }
-
-  SavedSuspect saved_form(const Suspect& suspect) override {
-    const CorpusEntry entry = CorpusEntry::parse(suspect.input);
-    const std::string kind = suspect.signature.substr(0, suspect.signature.find(':'));
-    const TrialSettings settings =
-        replays_.plainest_settings(source_.spell(entry.input, entry.settings.text()).text, entry.settings,
-                                   kind.empty() ? FindingKind::crash : finding_kind_named(kind));
-    std::string script = source_.spell(entry.input, settings.text()).text;
-    entries_[script] = {settings, entry.input};
-    return {std::move(script), source_.extension()};
-  }
-
-  bool replays_exactly() const override { return false; }
-
-  Replay replay(const fs::path& file) override {
-    // In a language whose comments are not known, a script cannot state its settings.
-    const auto entry = entries_.find(read_file(file));
-    Replay result =
-        replays_.replay(file, entry != entries_.end() ? std::optional(entry->second.settings) : std::nullopt);
-    if (result.finding) witnesses_[result.finding->signature].push_back(result);
-    return result;
-  }
-
-  void relocate(Replay& replay, const fs::path& file) override { replays_.relocate(replay, file); }
-
-  // A killed campaign's are known by the marks that few findings need.
-  bool may_be_raw(const Replay& replay) const override {
-    const std::string& script = replay.finding.value().scenario;
-    return entries_.contains(script) || script.find("@@ step") != std::string::npos;
-  }
-
-  // A search can end in a script that is long, yet has nothing to spare. Another start may do better.
-  std::optional<Replay> minimise(const fs::path&, const std::string& signature, double seconds) override {
-    const auto length = [](const Replay& replay) { return replay.finding.value().scenario.size(); };
-    std::vector<Replay> starts = std::exchange(witnesses_[signature], {});
-    std::ranges::sort(starts, {}, length);
-    std::optional<Replay> best;
-    const Stopwatch clock;
-    for (const Replay& start : starts) {
-      const std::string& script = start.finding.value().scenario;
-      ScriptSearch search = reduction_of(script);
-      if (const auto entry = entries_.find(script); entry != entries_.end()) {
-        search = [&input = entry->second.input, this](const TrialSettings& settings,
-                                                      const ScriptTest& keeps) {
-          return source_.shrink(input, settings.text(), keeps);
-        };
-      }
-      const Replay result = minimise_script(replays_, start, search, seconds - clock.seconds());
-      if (!best || length(result) < length(*best)) best = result;
-      if (lines_of(best->finding.value().scenario).size() <= lines_of_a_short_script ||
-          clock.seconds() > seconds)
-        break;
-    }
-    return best;
-  }
-
-  void complete(Report& report) const override {
-    for (const Finding& finding : report.findings) {
-      if (lines_of(finding.scenario).size() <= most_lines_shown)
-        report.tables.push_back(as_table(finding.file, finding.scenario));
-    }
-    Table called{"Functions that returned under injection", {"function", "programs"}};
-    Table missed{"Functions that never did", {"function"}};
-    for (const std::string& function : source_.functions()) {
-      const auto count = report.counts.find(std::string(function_count_prefix) + function);
-      if (count != report.counts.end()) {
-        called.rows.push_back({function, count_text(count->second)});
-      } else {
-        missed.rows.push_back({function});
-      }
-    }
-    std::erase_if(report.counts,
-                  [](const auto& count) { return count.first.starts_with(function_count_prefix); });
-    if (!called.rows.empty() && !recipe_.modules.empty()) report.tables.push_back(called);
-    if (!missed.rows.empty()) report.tables.push_back(missed);
-  }
-
- private:
-  const ProgramRecipe& recipe_;
-  const ProgramSource& source_;
-  ScriptReplays replays_;
-  std::map<std::string, CorpusEntry> entries_;            // by the script that each was spelled as
-  std::map<std::string, std::vector<Replay>> witnesses_;  // by signature
-};
+constexpr std::size_t most_tests_timed = 20;
 
 // A folder of the corpus has this name, so it says what the inputs mean.
 std::string target_name(const ProgramRecipe& recipe) {
@@ -152,30 +39,44 @@ TargetProgram target_for(const ProgramRecipe& recipe, const fs::path& program) {
           .program = program,
           .runs_programs = true,
           .environment = {{recipe_variable, recipe.text()}},
-          .arguments = {"-max_len=65536", fmt::format("-timeout={:.0f}", longest_judgement)}};
+          .arguments = {fmt::format("-max_len={}", recipe.splices_tests() ? 2 * largest_test : 64 << 10),
+                        fmt::format("-timeout={:.0f}", longest_judgement)}};
 }
 
+// Gives the processor time that a program may take: several times what most of the tests that pass do.
 // Splices of tests that all fail test little but the runtime's parser, and yet they have collections.
-void check_that_a_test_passes(const ProgramRecipe& recipe) {
-  const std::optional<Language> language = language_of_program(recipe.command.program_name());
-  TrialRunner runner(recipe.command);
+double time_for_splices(const RuntimeCommand& command, const std::vector<TestFile>& tests, double given) {
+  TrialRunner runner(command);
+  const TrialOrder order{.start = Start::forked, .seconds = given > 0 ? given : default_replay_seconds};
+  std::vector<double> times;
   std::string first_failure;
-  for (const TestFile& test :
-       read_test_files({recipe.corpus.begin(), recipe.corpus.end()}, language ? language->extension : "")) {
-    const Examination result =
-        examine_script(runner, {test.text}, {.seconds = recipe.seconds * replay_time_factor});
-    if (result.ending.empty() || result.sighting) return;
-    if (first_failure.empty())
-      first_failure =
-          test.path.string() + ": " + (result.timed_out ? "it ran past --timeout" : result.ending);
+  // Those that are timed are spread over the corpus.
+  const std::size_t stride = 1 + tests.size() / most_tests_timed;
+  for (std::size_t i = 0; i < tests.size(); i += times.empty() ? 1 : stride) {
+    const Script script{tests[i].text};
+    const TrialResult trial = runner.run(script, order);
+    if (trial.exit.succeeded() || judge_trial(runner, script, order, trial, read_marks(trial.exit.output))) {
+      times.push_back(trial.seconds - (trial.was_forked ? 0 : command.start_seconds));
+    } else if (first_failure.empty()) {
+      first_failure = fmt::format("{}: {}", tests[i].path.string(),
+                                  trial.exit.timed_out ? "it ran past --timeout" : trial.last_words());
+    }
   }
-  throw UsageError("no test of the corpus passes with nothing injected: " + printable(first_failure));
+  if (times.empty())
+    throw UsageError("no test of the corpus passes with nothing injected: " + printable(first_failure));
+  std::ranges::sort(times);
+  const double ample = 4 * times[times.size() * 9 / 10];
+  if (given > 0) return given;
+  if (ample <= default_program_seconds) return default_program_seconds;
+  print_message(
+      fmt::format("coalmine: the tests are slow, so each program may take {}\n", duration_text(ample)));
+  return ample;
 }
 
 }  // namespace
 
 Report fuzz_runtime(const FuzzOptions& options, const ProgramOptions& programs,
-                    const RuntimeOptions& runtime) {
+                    const ScriptOptions& runtime) {
   if (programs.language.empty() && programs.modules.empty() && options.corpora.empty())
     throw UsageError("say what to make programs of: give --module, --language or --corpus");
   CampaignPlan plan = plan_campaign(options);
@@ -201,7 +102,11 @@ Report fuzz_runtime(const FuzzOptions& options, const ProgramOptions& programs,
       !failure.empty() && !set_up.empty())
     throw UsageError(
         fmt::format("{} cannot run a program with no statements ({})", command.program_name(), failure));
-  if (recipe.splices_tests()) check_that_a_test_passes(recipe);
+  const TestFiles tests = read_test_files({recipe.corpus.begin(), recipe.corpus.end()}, source->extension());
+  for (const std::string& why : tests.left_out)
+    print_message(fmt::format("coalmine: left out {}\n", printable(why)));
+  if (recipe.splices_tests())
+    recipe.seconds = time_for_splices(command, tests.usable, runtime.timeout.seconds);
   if (command.takes_ceiling()) {
     recipe.lowest_ceiling = lowest_ceiling_of(command);
   } else if (!command.consults) {
@@ -211,8 +116,7 @@ Report fuzz_runtime(const FuzzOptions& options, const ProgramOptions& programs,
   }
 
   plan.targets = {target_for(recipe, program)};
-  ScriptReplayer replayer(recipe, *source);
-  return run_campaign(plan, replayer);
+  return run_campaign(plan, *program_replayer(recipe, *source));
 }
 
 }  // namespace coalmine

@@ -72,7 +72,7 @@ bool RuntimeCommand::takes_ceiling() const { return with_ceiling(words, 0) != wo
 
 std::string RuntimeCommand::program_name() const {
   const auto program = std::ranges::find_if(
-      words, [](const std::string& word) { return word != "env" && word.find('=') == std::string::npos; });
+      words, [](const std::string& word) { return fs::path(word).filename() != "env" && word.find('=') == std::string::npos; });
   return fs::path(program != words.end() ? *program : words.front()).filename();
 }
 

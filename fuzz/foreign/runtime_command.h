@@ -40,7 +40,7 @@ RuntimeCommand learn_command(std::vector<std::string> words, bool is_confined, s
 // failed.
 std::string learn_set_up(RuntimeCommand& command, std::string extension, std::string set_up);
 
-// The least that the command's own flag can be given for the set-up to run. Throws UsageError.
+// The least that the command's own flag can be given for the set-up to run.
 std::uint64_t lowest_ceiling_of(const RuntimeCommand& command);
 
 }  // namespace coalmine

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include "stress/driver/runs/environment.h"
 #include "system/installation.h"
@@ -30,6 +31,14 @@ std::string program_file_in(const stress::Run& run, const RuntimeCommand& comman
   if (command.takes_ceiling() && path.size() < length)
     path.insert(path.rfind('/'), length - path.size(), '/');
   return path;
+}
+
+bool halve_stack() {
+  constexpr rlim_t usual_stack = 8 << 20;
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, usual_stack) / 2;
+  return setrlimit(RLIMIT_STACK, &limit) == 0;
 }
 
 // A program may make a folder that nobody can enter.
@@ -84,21 +93,23 @@ std::map<std::string, std::string> RuntimeProcess::environment() const {
   variables["LD_PRELOAD"] += ':' + run_->file("edges.so").string();
   // A symbolizer would be another process.
   variables["ASAN_OPTIONS"] += fmt::format(
-      ":symbolize=0:detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb={0}:hard_rss_limit_mb={"
-      "0}",
+      ":symbolize=0:detect_leaks=0:allocator_may_return_null=1"
+      ":max_allocation_size_mb={0}:hard_rss_limit_mb={0}",
       most_memory >> 20);
   variables["UBSAN_OPTIONS"] = "symbolize=0:print_stacktrace=1";
   return variables;
 }
 
-void RuntimeProcess::start(const std::string& file, std::uint64_t ceiling, bool serves) {
-  Launch launch{.command = command_.words_for(file, ceiling),
+void RuntimeProcess::start(const std::string& file, const Options& options) {
+  Launch launch{.command = command_.words_for(file, options.ceiling),
                 .environment = environment(),
                 .directory = command_.directory,
                 .output = run_->file("output"),
                 .errors = run_->file("errors"),
-                .channel = serves};
-  if (command_.is_confined) launch.confine = [sandbox = make_sandbox(serves)] { return sandbox->enter(); };
+                .channel = options.serves};
+  launch.confine = [options, sandbox = command_.is_confined ? make_sandbox(options.serves) : nullptr] {
+    return (!options.halves_stack || halve_stack()) && (!sandbox || sandbox->enter());
+  };
   child_.emplace(std::move(launch));
 }
 

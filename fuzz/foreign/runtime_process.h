@@ -21,8 +21,13 @@ class RuntimeProcess {
   const std::string& program_file() const { return program_file_; }
   void write_program(std::string_view text);
 
-  // With `serves`, the child has a channel. Throws std::invalid_argument if the command cannot be run.
-  void start(const std::string& file, std::uint64_t ceiling, bool serves);
+  struct Options {
+    std::uint64_t ceiling = 0;  // as for RuntimeCommand::words_for
+    bool serves = false;        // then it has a channel
+    bool halves_stack = false;
+  };
+  // Throws std::invalid_argument if the command cannot be run.
+  void start(const std::string& file, const Options& options);
 
   // As Child's, but the time also runs out if the program fills its scratch folder.
   const Exit& wait(double timeout);

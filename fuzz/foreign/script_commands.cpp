@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "fuzz/foreign/script_minimiser.h"
+#include "fuzz/programs/language.h"
+#include "fuzz/programs/test_files.h"
 #include "fuzz/replay/replays.h"
 #include "system/usage_error.h"
 
@@ -11,23 +13,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<TrialSettings> settings_of(const RuntimeOptions& runtime) try {
+std::optional<TrialSettings> settings_of(const ScriptOptions& runtime) try {
   if (runtime.settings.empty()) return std::nullopt;
   return TrialSettings::parse(runtime.settings);
 } catch (const std::invalid_argument& error) {
   throw UsageError(fmt::format("--settings: {}", error.what()));
 }
 
-ScriptReplays replays_for(const fs::path& file, const RuntimeOptions& runtime) {
+ScriptReplays replays_for(const fs::path& file, const ScriptOptions& runtime) {
   return {learn_command(runtime.command, !runtime.has_no_sandbox, file.extension()),
           runtime.timeout.seconds > 0 ? runtime.timeout.seconds : default_replay_seconds};
 }
 
-std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs) {
+std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs, const ScriptOptions& runtime) {
+  const std::string extension = extension_of_program(RuntimeCommand{runtime.command}.program_name());
   std::vector<fs::path> files;
   for (const std::string& input : inputs) {
     const std::vector<fs::path> found =
-        fs::is_directory(input) ? scripts_in(input) : std::vector<fs::path>{input};
+        fs::is_directory(input) ? scripts_under(input, extension) : std::vector<fs::path>{input};
     if (found.empty()) throw UsageError(input + ": the folder holds no scripts");
     files.insert(files.end(), found.begin(), found.end());
   }
@@ -36,26 +39,16 @@ std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs) {
 
 }  // namespace
 
-std::vector<fs::path> scripts_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_regular_file() && !entry.path().filename().native().starts_with('.'))
-      files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-Report reproduce_scripts(const std::vector<std::string>& inputs, const RuntimeOptions& runtime) {
+Report reproduce_scripts(const std::vector<std::string>& inputs, const ScriptOptions& runtime) {
   const std::optional<TrialSettings> settings = settings_of(runtime);
-  const std::vector<fs::path> files = scripts_among(inputs);
+  const std::vector<fs::path> files = scripts_among(inputs, runtime);
   ScriptReplays replays = replays_for(files.front(), runtime);
   Report report;
   for (const fs::path& file : files) add_replay(report, replays.replay(file, settings));
   return report;
 }
 
-Report minimize_script(const MinimizeOptions& options, const RuntimeOptions& runtime) {
+Report minimize_script(const MinimizeOptions& options, const ScriptOptions& runtime) {
   const fs::path file = options.file;
   const std::string output =
       !options.output.empty() ? options.output
@@ -68,7 +61,7 @@ Report minimize_script(const MinimizeOptions& options, const RuntimeOptions& run
   check_writable(output);
 
   const std::string& script = original.finding->scenario;
-  Replay smallest = minimise_script(replays, original, reduction_of(script), options.time.seconds);
+  Replay smallest = minimise_script(replays, original, reduction_of(script), replays.runner().seconds_used() + options.time.seconds);
   const std::string text = smallest.finding.value().scenario;
   write_file(output, text);
   replays.relocate(smallest, output);

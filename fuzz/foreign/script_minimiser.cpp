@@ -27,7 +27,7 @@ class SignatureTest {
     order_.aimed_context = original->trial.record.aimed_at;
     // A candidate may loop where the script did not.
     if (finding_.kind != FindingKind::hang)
-      order_.seconds = std::min(order_.seconds, 0.1 + 5 * original->trial.exit.seconds);
+      order_.seconds = std::min(order_.seconds, 0.1 + 5 * original->trial.seconds);
   }
 
   // The settings under which it has. Under the runtime's own ceiling a shorter script leaves more room, and
@@ -67,14 +67,13 @@ class SignatureTest {
   std::map<std::string, bool> verdicts_;  // by key
 };
 
-Replay searched(ScriptReplays& replays, const Replay& replay, const ScriptSearch& search, double seconds) {
-  const Stopwatch clock;
+Replay searched(ScriptReplays& replays, const Replay& replay, const ScriptSearch& search, double deadline) {
   for (const bool is_hasty : {true, false}) {
     SignatureTest test(replays, replay, is_hasty);
     std::map<std::string, TrialSettings> passed;
     const std::string script =
         search(TrialSettings::parse(replay.order.inject), [&](const std::string& candidate) {
-          const auto settings = clock.seconds() < seconds ? test.passes(candidate) : std::nullopt;
+          const auto settings = replays.runner().seconds_used() < deadline ? test.passes(candidate) : std::nullopt;
           if (settings) passed[candidate] = *settings;
           return settings.has_value();
         });
@@ -88,10 +87,9 @@ Replay searched(ScriptReplays& replays, const Replay& replay, const ScriptSearch
 }  // namespace
 
 Replay minimise_script(ScriptReplays& replays, const Replay& replay, const ScriptSearch& search,
-                       double seconds) {
-  const Stopwatch clock;
+                       double deadline) {
   const Finding& finding = replay.finding.value();
-  Replay best = searched(replays, replay, search, seconds);
+  Replay best = searched(replays, replay, search, deadline);
   const auto adopts = [&](const TrialSettings& settings) {
     if (settings.text() == best.order.inject) return false;
     const Replay other = replays.replay_under(best.finding.value().scenario, settings);
@@ -102,9 +100,9 @@ Replay minimise_script(ScriptReplays& replays, const Replay& replay, const Scrip
   // Random settings count consults, so statements stay only for their number. A small script may do without.
   const TrialSettings settings = TrialSettings::parse(best.order.inject);
   const bool is_random =
-      settings.collecting == stress::Collecting::sometimes || settings.ceiling.refusals > 0;
+      settings.collecting == stress::Collecting::sometimes || settings.refuses_at_random();
   if (is_random && adopts(replays.plainest_settings(best.finding.value().scenario, settings, finding.kind)))
-    best = searched(replays, best, reduction_of(best.finding.value().scenario), seconds - clock.seconds());
+    best = searched(replays, best, reduction_of(best.finding.value().scenario), deadline);
   adopts({});
   return best;
 }

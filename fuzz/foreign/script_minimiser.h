@@ -7,10 +7,10 @@ namespace coalmine {
 // Seeks a smaller script that passes the test. One that states settings should state these.
 using ScriptSearch = std::function<std::string(const TrialSettings&, const ScriptTest& keeps)>;
 
-// The smallest script, with the plainest settings, that has the replay's signature and is found in the time
-// given. Its replay has yet to be relocated.
+// The smallest script, with the plainest settings, that has the replay's signature and is found before
+// TrialRunner::seconds_used reaches the deadline. Its replay has yet to be relocated.
 Replay minimise_script(ScriptReplays& replays, const Replay& replay, const ScriptSearch& search,
-                       double seconds);
+                       double deadline);
 
 // The search that knows only a script's text.
 ScriptSearch reduction_of(std::string script);

@@ -13,7 +13,7 @@ namespace {
 using stress::Aim;
 using stress::Collecting;
 
-// In seconds, for settings that take one run for each consult.
+// In seconds of processor time, for settings that take one run for each consult.
 constexpr double patience_with_settings = 60;
 constexpr double patience_with_a_guess = 5;
 
@@ -98,6 +98,11 @@ Replay ScriptReplays::replay_text(const std::string& script, const std::string& 
         replay.counts,
         {{"consults", result.consults}, {"collections", result.collections}, {"refusals", result.refusals}});
     replay.check = check_of(file, result, runner_.command());
+    if (result.untried_from != 0 && choices.size() == 1) {
+      const std::string why = fmt::format("its time ran out after {} runs, and later consults were not tried",
+                                          result.untried_from - 1);
+      replay.check = {file, Verdict::vacuous, why, true};
+    }
     if (replay.check.verdict == Verdict::vacuous) break;
     if (settings.text() == TrialSettings().text()) own_failure = result.ending;
     if (!result.sighting) continue;
@@ -123,7 +128,7 @@ TrialSettings ScriptReplays::plainest_settings(const std::string& script, const 
   if (original.bytes != 0) choices.push_back({.bytes = original.bytes});
   // Only a ceiling can refuse without cause, and a hang is slow to show.
   if (kind == FindingKind::unjustified_refusal || kind == FindingKind::hang) choices.clear();
-  if (original.ceiling.refusals == 0)
+  if (!original.refuses_at_random())
     std::erase_if(choices, [](const TrialSettings& settings) { return settings.each == Aim::Kind::refusal; });
   choices.push_back(original);
   choices.back().guards = true;
@@ -164,6 +169,8 @@ std::string ScriptReplays::command_for(const Replay& replay) const {
   words.insert(words.end(), {own_command(), "repro", file.find_first_of("-[") == 0 ? "./" + file : file});
   if (!states(replay.finding.value().scenario, replay.order.inject))
     words.insert(words.end(), {"--settings", replay.order.inject});
+  if (seconds_ > default_replay_seconds)
+    words.insert(words.end(), {"--timeout", fmt::format("{:.0f}s", seconds_)});
   if (!command.is_confined) words.emplace_back("--no-sandbox");
   std::string line = shell_command(words) + " --";
   const stress::Secrets secrets({});

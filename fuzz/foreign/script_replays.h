@@ -6,6 +6,9 @@
 
 namespace coalmine {
 
+// The processor time that a script may take in a replay.
+constexpr double default_replay_seconds = 10;
+
 class ScriptReplays {
  public:
   // `seconds` is the processor time that a script may take.

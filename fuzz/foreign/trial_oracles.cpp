@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "fuzz/foreign/sanitizer_report.h"
-#include "system/quantities.h"
+#include "fuzz/programs/test_files.h"
 #include "system/text.h"
 
 namespace coalmine {
@@ -17,7 +17,6 @@ using stress::Incident;
 // A hang lasts this many times the limit, where the run with nothing injected took that fraction of it.
 constexpr double hang_factor = 10;
 
-constexpr std::uint32_t most_aims = 5000;
 constexpr int most_timeouts = 3;
 
 // The others come from outside, or from the sandbox's limits.
@@ -80,17 +79,26 @@ class Judge {
     return std::nullopt;  // the program printed something that only looks like a mark
   }
 
-  // No agent saw it, so it cannot be told from a stack overflow, except that those need no ceiling.
+  // No agent saw it.
   std::optional<Sighting> unrecorded_crash() {
     constexpr int shell_signal_base = 128;
     const Exit& exit = trial_.exit;
     const int signal =
         exit.signal == 0 && runner_.command().starts_processes ? exit.code - shell_signal_base : exit.signal;
-    if (!is_crash(signal) || (signal == SIGSEGV && run_undisturbed().exit.text() == exit.text()))
+    if (!is_crash(signal) || (signal == SIGSEGV && overflows_stack()))
       return std::nullopt;
     const std::string ending = Exit{.signal = signal}.text();
     return sighting(FindingKind::crash, fmt::format("{}:{}", name(), ending),
                     "the program dies of " + ending);
+  }
+
+  // Then it also dies with nothing injected, and touches far fewer pages first if it has half the stack.
+  bool overflows_stack() {
+    constexpr long fewest_pages = 128;
+    const TrialResult whole = runner_.run(script_, {.seconds = order_.seconds});
+    if (whole.exit.text() != trial_.exit.text()) return false;
+    const TrialResult half = runner_.run(script_, {.seconds = order_.seconds, .halves_stack = true});
+    return whole.page_faults - half.page_faults > fewest_pages;
   }
 
   // After a refusal, a program may loop by its own doing.
@@ -136,8 +144,9 @@ class Judge {
 
   std::optional<Sighting> divergence() {
     // Without marks, nothing says where the runtime's own ceiling first refused.
-    if (order_.settings.bytes != 0 && trial_.exit.output.find("@@ ") == std::string::npos)
-      return std::nullopt;
+    if (order_.settings.bytes != 0 && !has_marks(trial_.exit.output)) return std::nullopt;
+    // Nor does anything say where a test begins to depend on when collections run.
+    if (!has_marks(script_.text) && observes_collector(script_.text)) return std::nullopt;
     const TrialResult plain = run_undisturbed();
     const std::string seen = comparable_output(trial_);
     const std::string expected = comparable_output(plain);
@@ -217,9 +226,8 @@ std::optional<Sighting> judge_trial(TrialRunner& runner, const Script& script, c
 Examination examine_script(TrialRunner& runner, const Script& script, TrialOrder order, double patience) {
   Examination all;
   int timeouts = 0;
-  const Stopwatch clock;
-  for (std::uint32_t tried = 0; tried < most_aims && clock.seconds() < patience; ++tried) {
-    order.aimed_consult = tried + 1;
+  const double deadline = runner.seconds_used() + patience;
+  for (order.aimed_consult = 1; runner.seconds_used() < deadline; ++order.aimed_consult) {
     const TrialResult trial = runner.run(script, order);
     all.consults += trial.record.consults;
     all.collections += trial.record.collections;
@@ -229,8 +237,9 @@ Examination examine_script(TrialRunner& runner, const Script& script, TrialOrder
     all.timed_out = trial.exit.timed_out;
     all.ending = trial.exit.succeeded() ? "" : trial.last_words();
     all.sighting = judge_trial(runner, script, order, trial, read_marks(trial.exit.output));
-    if (all.sighting || is_last) break;
+    if (all.sighting || is_last) return all;
   }
+  all.untried_from = order.aimed_consult;
   return all;
 }
 

@@ -27,10 +27,11 @@ struct Examination {
   std::uint64_t consults = 0, collections = 0, refusals = 0;
   std::string ending;  // of its last trial, if that did not succeed
   bool timed_out = false;
+  std::uint32_t untried_from = 0;  // the consult at which patience ran out, if it did
 };
 
-// Runs every trial that the order's settings ask for, until one goes wrong, or `patience` seconds have
-// passed.
+// Runs every trial that the order's settings ask for, until one goes wrong, or `patience` seconds of
+// processor time are used.
 Examination examine_script(TrialRunner& runner, const Script& script, TrialOrder order, double patience = 60);
 
 }  // namespace coalmine

@@ -1,8 +1,10 @@
 #include "fuzz/foreign/trial_runner.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <sstream>
 
 #include "system/text.h"
 
@@ -18,6 +20,20 @@ constexpr std::size_t children_per_server = 10'000;
 
 // For a server on a busy machine, beyond the time at which its child kills itself.
 constexpr double patience = 10;
+
+struct Usage {
+  double seconds;
+  long page_faults;
+};
+
+Usage usage_of(decltype(RUSAGE_SELF) whom) {
+  rusage usage{};
+  getrusage(whom, &usage);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return {seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_minflt};
+}
 
 Exit exit_of(int status) {
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -36,19 +52,31 @@ TrialResult TrialRunner::run(const Script& script, const TrialOrder& order) {
   if (server_ && (server_->session().incidents.items().size() > incidents_per_server ||
                   server_->session().processes.items().size() > children_per_server))
     server_.reset();
-  if (order.start != Start::afresh && command_.can_fork() && (server_ || start_server())) {
-    const std::size_t earlier_incidents = server_->session().incidents.items().size();
-    server_->write_program(script.text);
-    write_plan(*server_, script, order, server_->program_file());
-    const std::optional<Exit> exit = run_in_server(order);
-    TrialResult result = result_of(*server_, exit.value_or(Exit{.timed_out = true}), earlier_incidents);
-    result.was_forked = true;
-    // A program that prints nothing may have closed its output.
-    is_child_spoilt_ = result.incident != nullptr || result.exit.output.empty();
-    if (!exit) server_.reset();
-    return result;
-  }
+  const bool forks = order.start != Start::afresh && command_.can_fork() && (server_ || start_server());
+  TrialResult result = forks ? run_forked(script, order) : run_afresh(script, order);
+  if (result.exit.timed_out) result.seconds = std::max(result.seconds, order.seconds);
+  trials_seconds_ += result.seconds;
+  return result;
+}
 
+double TrialRunner::seconds_used() const { return usage_of(RUSAGE_SELF).seconds + trials_seconds_; }
+
+TrialResult TrialRunner::run_forked(const Script& script, const TrialOrder& order) {
+  RuntimeProcess& server = server_.value();
+  const std::size_t earlier_incidents = server.session().incidents.items().size();
+  server.write_program(script.text);
+  write_plan(server, script, order, server.program_file());
+  const std::optional<Exit> exit = run_in_server(order);
+  TrialResult result = result_of(server, exit.value_or(Exit{.timed_out = true}), earlier_incidents);
+  result.was_forked = true;
+  result.seconds = result.exit.seconds;
+  // A program that prints nothing may have closed its output.
+  is_child_spoilt_ = result.incident != nullptr || result.exit.output.empty();
+  if (!exit) server_.reset();
+  return result;
+}
+
+TrialResult TrialRunner::run_afresh(const Script& script, const TrialOrder& order) {
   RuntimeProcess process(command_);
   const bool copies = order.file.empty() || order.settings.bytes != 0;
   const std::string& file = copies ? process.program_file() : order.file;
@@ -56,8 +84,13 @@ TrialResult TrialRunner::run(const Script& script, const TrialOrder& order) {
   write_plan(process, script, order, file);
   process.session().plan.holder_search = order.holder_search;
   const double limit = (order.seconds + command_.start_seconds) * stress::wall_seconds_per_processor_second;
-  process.start(file, order.settings.bytes, false);
-  return result_of(process, process.wait(limit), 0);
+  const Usage before = usage_of(RUSAGE_CHILDREN);
+  process.start(file, {.ceiling = order.settings.bytes, .halves_stack = order.halves_stack});
+  TrialResult result = result_of(process, process.wait(limit), 0);
+  const Usage after = usage_of(RUSAGE_CHILDREN);
+  result.seconds = after.seconds - before.seconds;
+  result.page_faults = after.page_faults - before.page_faults;
+  return result;
 }
 
 // A runtime that forks when it is ready has no program's file yet, so it cannot have read one too early.
@@ -69,7 +102,7 @@ bool TrialRunner::start_server() {
   if (loops) server.write_program(command_.set_up);
   write_plan(server, {}, {.settings = {.guards = false}}, "");
   server.session().fork_order.point = loops ? Point::next_program : Point::ready;
-  server.start(loops ? command_.loop : server.program_file(), 0, true);
+  server.start(loops ? command_.loop : server.program_file(), {.serves = true});
   const std::optional<std::string> reply = server.receive(patience);
   if (!reply || !reply->starts_with(words::serving)) {
     server_.reset();
@@ -80,7 +113,7 @@ bool TrialRunner::start_server() {
   return true;
 }
 
-// Nothing if the server is lost.
+// Nothing if the server is lost. The seconds are of processor time.
 std::optional<Exit> TrialRunner::run_in_server(const TrialOrder& order) {
   RuntimeProcess& server = server_.value();
   const auto ask = [&](char word) {
@@ -93,12 +126,16 @@ std::optional<Exit> TrialRunner::run_in_server(const TrialOrder& order) {
     programs_in_child_ = 0;
     if (!ask(words::quit).starts_with(words::ended)) return std::nullopt;
   }
-  const Stopwatch clock;
+  if (programs_in_child_ == 0) childs_seconds_ = 0;
   const std::string reply = ask(programs_in_child_ > 0 ? words::next : words::fork);
   if (!reply.starts_with(words::done) && !reply.starts_with(words::ended)) return std::nullopt;
   programs_in_child_ = reply.starts_with(words::done) ? programs_in_child_ + 1 : 0;
-  Exit exit = exit_of(static_cast<int>(std::strtol(reply.c_str() + 1, nullptr, 10)));
-  exit.seconds = clock.seconds();
+  int status = 0;
+  double microseconds = 0;
+  std::istringstream(reply.substr(1)) >> status >> microseconds;
+  Exit exit = exit_of(status);
+  exit.seconds = microseconds / 1e6 - childs_seconds_;
+  childs_seconds_ += exit.seconds;
   return exit;
 }
 
@@ -117,6 +154,7 @@ void TrialRunner::write_plan(RuntimeProcess& process, const Script& script, cons
                    .seed = settings.seed,
                    .guards = settings.guards,
                    .ceiling = settings.ceiling,
+                   .refuses_one_in = settings.refuses_one_in,
                    .aim = {settings.each, order.aimed_consult, order.aimed_context}};
   session.trial.script.assign(file);
   for (const std::size_t canary : script.canary_lines)

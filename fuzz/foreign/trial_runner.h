@@ -26,11 +26,15 @@ struct TrialOrder {
   std::uint32_t aimed_consult = 0;
   std::uint64_t aimed_context = 0;
   stress::HolderQuery holder_search{};
+
+  bool halves_stack = false;  // only `afresh` heeds it
 };
 
 struct TrialResult {
   Exit exit;
   bool was_forked = false;
+  double seconds = 0;    // of processor time, or all that it was allowed if it was stopped
+  long page_faults = 0;  // of a new process
   stress::TrialRecord record{};
   std::shared_ptr<stress::Run> run;            // its feedback lasts until the next trial
   const stress::Incident* incident = nullptr;  // the first stale use, or else the first of any kind
@@ -47,7 +51,13 @@ class TrialRunner {
 
   const RuntimeCommand& command() const { return command_; }
 
+  // The processor time of this process and of all the trials so far. Limits on a search are set by it, so
+  // that the machine's load does not change what is found.
+  double seconds_used() const;
+
  private:
+  TrialResult run_forked(const Script& script, const TrialOrder& order);
+  TrialResult run_afresh(const Script& script, const TrialOrder& order);
   bool start_server();
   std::optional<Exit> run_in_server(const TrialOrder& order);
   void write_plan(RuntimeProcess& process, const Script& script, const TrialOrder& order,
@@ -58,6 +68,8 @@ class TrialRunner {
   std::optional<RuntimeProcess> server_;
   int programs_in_child_ = 0;  // 0: no child is waiting
   bool is_child_spoilt_ = false;
+  double childs_seconds_ = 0;
+  double trials_seconds_ = 0;
 };
 
 }  // namespace coalmine

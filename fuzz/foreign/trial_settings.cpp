@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <random>
 #include <stdexcept>
 
 #include "fuzz/programs/marks.h"
+#include "system/numbers.h"
 #include "system/text.h"
+#include "system/text_file.h"
 
 namespace coalmine {
 namespace {
@@ -21,9 +22,9 @@ bool has_letters(std::string_view text) {
 
 template <typename Number>
 bool read_number(std::string_view word, std::string_view prefix, Number& number) {
-  if (!word.starts_with(prefix)) return false;
-  const auto [end, error] = std::from_chars(word.begin() + prefix.size(), word.end(), number);
-  return error == std::errc() && end == word.end();
+  const auto read = word.starts_with(prefix) ? number_from<Number>(word.substr(prefix.size())) : std::nullopt;
+  number = read.value_or(number);
+  return read.has_value();
 }
 
 bool read_word(std::string_view word, TrialSettings& settings) {
@@ -35,6 +36,7 @@ bool read_word(std::string_view word, TrialSettings& settings) {
     settings.collecting = Collecting::sometimes;
     return settings.one_in > 0;
   }
+  if (read_number(word, "refuse=1/", settings.refuses_one_in)) return settings.refuses_one_in > 0;
   if (read_number(word, "ceiling=+", settings.ceiling.room)) {
     settings.ceiling.refusals = std::max(settings.ceiling.refusals, 1U);
     return true;
@@ -54,9 +56,7 @@ bool read_word(std::string_view word, TrialSettings& settings) {
 
 TrialSettings TrialSettings::parse(std::string_view text) {
   TrialSettings settings;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  for (const std::string& word : words_of(text)) {
     // The end of a comment has no letters.
     if (has_letters(word) && !read_word(word, settings))
       throw std::invalid_argument(fmt::format("'{}' is not a setting", word));
@@ -68,9 +68,11 @@ std::string TrialSettings::text() const {
   std::string words = collecting == Collecting::never    ? "collect=none"
                       : collecting == Collecting::young  ? "collect=young"
                       : collecting == Collecting::always ? "collect=every"
-                                                         : fmt::format("collect=1/{} seed={}", one_in, seed);
+                                                         : fmt::format("collect=1/{}", one_in);
+  if (refuses_one_in > 0) words += fmt::format(" refuse=1/{}", refuses_one_in);
+  if (collecting == Collecting::sometimes || refuses_one_in > 0) words += fmt::format(" seed={}", seed);
   if (each == Aim::Kind::collection)
-    words = collecting == Collecting::never ? "collect=each" : words + " collect=each";
+    words = words == "collect=none" ? "collect=each" : words + " collect=each";
   if (ceiling.refusals > 0)
     words += fmt::format(" ceiling=+{} after={} refusals={}", ceiling.room, ceiling.after, ceiling.refusals);
   if (bytes > 0) words += fmt::format(" bytes={}", bytes);
@@ -129,6 +131,9 @@ TrialSettings random_settings(std::uint64_t seed, std::uint64_t lowest_ceiling, 
                         .after = (is_light ? 8 : 0) + of_bits(3, 7),
                         .room = of_bits(5, 12)};
     if (percent(25)) settings.collecting = Collecting::never;
+  } else if (pressure == Pressure::heavy && percent(60)) {
+    // A ceiling seldom falls on a module's own request, and least of all on one that frees memory first.
+    settings.refuses_one_in = 3U << dice() % 3;
   }
   return settings;
 }

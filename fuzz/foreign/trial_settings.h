@@ -14,10 +14,13 @@ struct TrialSettings {
   std::uint32_t one_in = 1;
   std::uint64_t seed = 0;
   stress::CeilingPlan ceiling{};  // that Coalmine imposes
+  std::uint32_t refuses_one_in = 0;  // of a module's requests. 0: none.
   std::uint64_t bytes = 0;        // for the runtime's own flag. 0: a far ceiling.
   stress::Aim::Kind each{};       // one run for each consult, with this aimed at it
   bool guards = true;
   bool must_pass = false;  // an error exit is a finding, if there is none without injection
+
+  bool refuses_at_random() const { return ceiling.refusals > 0 || refuses_one_in > 0; }
 
   // Throws std::invalid_argument with the cause.
   static TrialSettings parse(std::string_view text);

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "fuzz/programs/constructs.h"
-#include "system/files.h"
 #include "system/installation.h"
 #include "system/text.h"
+#include "system/text_file.h"
 #include "system/usage_error.h"
 
 namespace coalmine {
@@ -44,7 +44,7 @@ bool has_subject(const Node& node) {
 
 Language read_language_file(const std::filesystem::path& path) {
   Language language{.vocabulary = bare_vocabulary()};
-  language.read(read_file(path), path);
+  language.read(read_text_file(path), path);
   language.check(path);
   return language;
 }
@@ -64,6 +64,13 @@ void Language::check(const std::string& file) const {
       missing.push_back(fmt::format("spell {}", construct.name()));
   }
   if (!missing.empty()) throw UsageError(fmt::format("{}: it lacks '{}'", file, fmt::join(missing, "', '")));
+}
+
+void Language::add_module(const std::string& name) {
+  std::string variable = identifier_for(name);
+  // A program's own variables end in a digit.
+  while (std::isdigit(variable.back()) != 0 || !names_in_use.insert(variable).second) variable += "_module";
+  modules.push_back({name, variable});
 }
 
 void Language::make_way_for_modules() {
@@ -100,8 +107,12 @@ std::vector<std::string> Language::titles() const {
 }
 
 std::string identifier_for(std::string_view title) {
-  std::string name(title);
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  std::string name;
+  for (const unsigned char c : title) {
+    // `empty?` and `empty!` are two functions.
+    if (c == '?' || c == '!' || c == '=') name += c == '?' ? "_query" : c == '!' ? "_bang" : "_set";
+    name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
+  }
   return name.empty() || std::isalpha(name[0]) == 0 ? 'x' + name : name;
 }
 
@@ -125,6 +136,11 @@ std::optional<Language> language_of_program(const std::filesystem::path& program
       return language;
   }
   return std::nullopt;
+}
+
+std::string extension_of_program(const std::filesystem::path& program) {
+  const std::optional<Language> language = language_of_program(program);
+  return language ? language->extension : "";
 }
 
 }  // namespace coalmine

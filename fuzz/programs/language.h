@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <regex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -37,10 +38,17 @@ struct Language {
     bool is_statement;
   };
 
+  struct Module {
+    std::string name;
+    std::string variable;  // in which a script holds it
+  };
+
   // Adds what the text declares. `file` is for messages. Throws UsageError.
   void read(std::string_view text, const std::string& file);
   // Throws UsageError if something that every program needs is missing.
   void check(const std::string& file) const;
+  // Its variable hides nothing that a script may need.
+  void add_module(const std::string& name);
   // Leaves the library out, and the motifs that have no subject, so that modules can take their place.
   void make_way_for_modules();
 
@@ -52,7 +60,9 @@ struct Language {
   std::string comment;
   bool has_decimal_escapes = false;   // a byte in a string is \DDD, and not \xHH
   std::vector<std::string> programs;  // patterns for the names of its runtimes
-  std::vector<std::string> modules;
+  std::vector<std::string> keywords;
+  std::set<std::string> names_in_use;  // by any of its texts
+  std::vector<Module> modules;
   std::unordered_map<std::string, Spelling> spellings;  // by the name that a tree calls
   std::vector<Helper> helpers;                          // each after those that it needs
   Vocabulary vocabulary;
@@ -71,5 +81,8 @@ std::string identifier_for(std::string_view title);
 Language load_language(const std::string& name);
 // The installed language that claims a runtime by this name, if one does.
 std::optional<Language> language_of_program(const std::filesystem::path& program);
+
+// Of that language's scripts, or else empty.
+std::string extension_of_program(const std::filesystem::path& program);
 
 }  // namespace coalmine

@@ -14,10 +14,6 @@ std::string_view head_of(std::string_view line) {
 }  // namespace
 
 std::vector<LanguageEntry> entries_of(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
-      text.find('\0') != std::string_view::npos)
-    throw MistakeAt{1, "the file is UTF-16 or binary: save it as UTF-8"};
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<LanguageEntry> entries;
   int number = 0;
   std::size_t indent = 0;

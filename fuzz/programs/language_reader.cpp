@@ -1,26 +1,22 @@
 #include <fmt/format.h>
 
-#include <charconv>
 #include <iterator>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "fuzz/programs/constructs.h"
 #include "fuzz/programs/language.h"
 #include "fuzz/programs/language_entries.h"
+#include "fuzz/programs/outline.h"
+#include "system/numbers.h"
 #include "system/text.h"
+#include "system/text_file.h"
 #include "system/usage_error.h"
 
 namespace coalmine {
 namespace {
 
-constexpr std::string_view member_names[] = {"field", "function", "method", "own_function", "second", "loop"};
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::istringstream stream{std::string(text)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
+constexpr std::string_view member_names[] = {"field", "function", "method", "own_function", "second", "loop", "quoted_field", "quoted_method", "quoted_own_function"};
 
 class LanguageReader {
  public:
@@ -40,9 +36,17 @@ class LanguageReader {
         }
       }
     }
+    for (const LanguageEntry& entry : entries) note_words(entry);
   }
 
  private:
+  // Those that can stand in a script.
+  void note_words(const LanguageEntry& entry) {
+    if (entry.keyword == "module" || entry.keyword == "kind" || entry.keyword == "motif") return;
+    const std::string& code = entry.text.empty() ? entry.head : entry.text;
+    for (const Span& word : Outline(code).words) language_.names_in_use.emplace(word.of(code));
+  }
+
   static std::string value_of(const LanguageEntry& entry) {
     if (entry.head.empty() == entry.text.empty())
       throw UsageError(fmt::format("write '{}: VALUE'", entry.keyword));
@@ -55,12 +59,10 @@ class LanguageReader {
   }
 
   static unsigned number_after(const std::vector<std::string>& words, std::size_t& at, unsigned most) {
-    const std::string word = ++at < words.size() ? words[at] : "";
-    unsigned number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error != std::errc() || *end != '\0' || number > most)
+    const auto number = number_from<unsigned>(++at < words.size() ? words[at] : "");
+    if (!number || *number > most)
       throw UsageError(fmt::format("'{}' takes a whole number up to {}", words[at - 1], most));
-    return number;
+    return *number;
   }
 
   void declare(const LanguageEntry& entry) {
@@ -80,7 +82,9 @@ class LanguageReader {
     } else if (keyword == "programs") {
       language_.programs = words_of(value_of(entry));
     } else if (keyword == "module") {
-      language_.modules.push_back(value_of(entry));
+      language_.add_module(value_of(entry));
+    } else if (keyword == "keywords") {
+      language_.keywords = words_of(value_of(entry));
     } else if (keyword == "complaint") {
       read_complaint(value_of(entry));
     } else if (keyword == "spell") {

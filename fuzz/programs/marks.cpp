@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "system/numbers.h"
 #include "system/text.h"
 
 namespace coalmine {
@@ -55,9 +55,7 @@ Marks read_marks(std::string_view output) {
     if (name == "step") {
       marks.passed_first_statement |= ++steps == 2 && !has_erred;
     } else if (name == "ok") {
-      const std::string_view digits = take_word(mark);
-      int number = 0;
-      std::from_chars(digits.begin(), digits.end(), number);
+      const int number = number_from<int>(take_word(mark)).value_or(0);
       marks.successful_calls.push_back({std::string(take_word(mark)), number});
     } else if (name == "error") {
       has_erred = true;

@@ -24,6 +24,9 @@ std::string settings_line(std::string_view comment, std::string_view settings);
 // Takes the text up to the next space off the front of a mark.
 std::string_view take_word(std::string_view& mark);
 
+// Whether the text of a script prints marks, or its output has any.
+inline bool has_marks(std::string_view text) { return text.find("@@ ") != std::string_view::npos; }
+
 // Without its numbers and quotations, so that one mistake has one message.
 std::string gist_of_error(std::string_view message);
 

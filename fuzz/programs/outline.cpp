@@ -1,7 +1,6 @@
 #include "fuzz/programs/outline.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "system/text.h"
 
@@ -10,8 +9,6 @@ namespace {
 
 constexpr std::string_view openers = "([{", closers = ")]}";
 constexpr std::size_t none = std::string_view::npos;
-
-bool is_in_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; }
 
 std::size_t end_of_word(std::string_view text, std::size_t at) {
   while (at < text.size() && is_in_word(text[at])) ++at;

@@ -1,12 +1,15 @@
 // The shape of a script in any language, as far as brackets, quotes and indentation show it.
 #pragma once
 
+#include <cctype>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace coalmine {
+
+inline bool is_in_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; }
 
 struct Span {
   std::size_t begin = 0, end = 0;

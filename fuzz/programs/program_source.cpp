@@ -32,13 +32,12 @@ void add_strings(Language& language, const std::vector<TestFile>& tests) {
 
 std::unique_ptr<ProgramSource> make_program_source(const SourceOptions& options) {
   if (options.language.empty() && options.modules.empty()) {
-    if (options.corpus.empty()) throw UsageError("give --language, --module or --corpus");
     const std::optional<Language> language = language_of_program(options.program);
-    return spliced_programs(read_test_files(options.corpus, language ? language->extension : ""),
+    return spliced_programs(read_test_files(options.corpus, language ? language->extension : "").usable,
                             language ? language->comment : "");
   }
   Language language = language_for(options);
-  const std::vector<TestFile> tests = read_test_files(options.corpus, language.extension);
+  const std::vector<TestFile> tests = read_test_files(options.corpus, language.extension).usable;
   add_strings(language, tests);
   if (!options.modules.empty()) {
     if (!exists(options.survey_file))

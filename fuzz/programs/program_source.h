@@ -45,6 +45,11 @@ class ProgramSource {
   virtual std::vector<std::string> functions() const = 0;
 };
 
+struct ScriptRun {
+  std::string printed;  // on either stream
+  double seconds = 0;   // of processor time
+};
+
 struct SourceOptions {
   std::string language;  // a name or a file. If empty and there are modules, `program` says which.
   std::string program;   // the runtime's
@@ -52,9 +57,9 @@ struct SourceOptions {
   std::vector<std::filesystem::path> corpus;  // the user's tests: files and folders
   // What is learnt of the modules is kept in this file, and not learnt again while it is there.
   std::filesystem::path survey_file;
-  double survey_seconds = 10;  // at most
-  // Runs a script in the sandbox with nothing injected, and gives all that it printed.
-  std::function<std::string(const std::string& script)> run;
+  double survey_seconds = 10;  // of processor time, at most
+  // Runs a script in the sandbox with nothing injected.
+  std::function<ScriptRun(const std::string& script)> run;
 };
 
 // Throws UsageError.

@@ -4,13 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 #include <span>
 
 #include "fuzz/grammar/generator.h"
 #include "fuzz/programs/marks.h"
+#include "fuzz/programs/outline.h"
 
 namespace coalmine {
 namespace {
@@ -24,8 +24,6 @@ constexpr char canary_in_flight = '\2';
 
 constexpr std::uint64_t default_fuel = 3000;
 constexpr std::int64_t max_parameters = 8;
-
-bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 // Not those in strings, nor the names of members.
 void add_names_in(std::string_view code, std::set<std::string, std::less<>>& names) {
@@ -76,8 +74,8 @@ class Speller {
     }
 
     std::string set_up;
-    for (const std::string& module : language_.modules)
-      set_up += construct("require", {{string_node(module)}}, variable_for(module, language_)) + '\n';
+    for (const Language::Module& module : language_.modules)
+      set_up += construct("require", {{string_node(module.name)}}, module.variable) + '\n';
     if (language_.find("declare") != nullptr && !variables_.empty())
       set_up += construct("declare", {}, fmt::format("{}", fmt::join(variables_, ", "))) + '\n';
     // Or the compiler would need more memory than the program, and get nearly every refusal.
@@ -124,8 +122,8 @@ class Speller {
     for (const char c : bytes) {
       if (c == '\n') {
         text += "\\n";
-      } else if (c < ' ' || c > '~' || c == '$' || c == '#' ||
-                 c == '@') {  // some languages expand the last three
+      } else if (c < ' ' || c > '~' || c == '$' || c == '#' || c == '@') {
+        // Some languages expand the last three.
         const auto byte = static_cast<unsigned char>(c);
         text += language_.has_decimal_escapes ? fmt::format("\\{:03}", byte) : fmt::format("\\x{:02x}", byte);
       } else {
@@ -312,12 +310,6 @@ class Speller {
 std::optional<Script> spell_script(const Language& language, const Scenario& program,
                                    std::string_view settings) {
   return Speller(language, program.header.steps.value_or(default_fuel)).script(program.body, settings);
-}
-
-std::string variable_for(const std::string& module, const Language& language) {
-  std::string name = identifier_for(module);
-  while (std::ranges::count(language.helpers, name, &Language::Helper::name) > 0) name += "_module";
-  return name;
 }
 
 }  // namespace coalmine

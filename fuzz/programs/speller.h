@@ -14,7 +14,4 @@ namespace coalmine {
 std::optional<Script> spell_script(const Language& language, const Scenario& program,
                                    std::string_view settings);
 
-// The variable in which a script holds this module. It hides none of the language's helpers.
-std::string variable_for(const std::string& module, const Language& language);
-
 }  // namespace coalmine

@@ -3,20 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
 #include "fuzz/programs/outline.h"
-#include "system/files.h"
 #include "system/text.h"
+#include "system/text_file.h"
 #include "system/usage_error.h"
 
 namespace coalmine {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::uintmax_t largest_test = 256 << 10;
 
 // A test's neighbours, such as its expected output, may be as many as the tests.
 bool is_companion(const fs::path& file) {
@@ -48,40 +47,41 @@ std::string commonest_extension(const std::set<fs::path>& files) {
   return best == ranks.end() ? "" : best->first;
 }
 
-// Empty, if it cannot be a test.
-std::string text_of(const fs::path& file) {
-  std::error_code unreadable;  // `read_file` says why
-  if (fs::file_size(file, unreadable) > largest_test && !unreadable) return {};
-  const std::string bytes = read_file(file);
-  if (bytes.find('\0') != std::string::npos || bytes.find_first_not_of(" \t\r\n") == std::string::npos)
-    return {};
-  std::string text;
-  for (const std::string_view line :
-       lines_of(std::string_view(bytes).substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0)))
-    (text += line) += '\n';
+std::string text_of_test(const fs::path& file) {
+  std::error_code unreadable;  // `read_text_file` says why
+  if (fs::file_size(file, unreadable) > largest_test && !unreadable)
+    throw UsageError(fmt::format("{}: a test may have {} KiB at most", file.string(), largest_test >> 10));
+  std::string text = read_text_file(file);
+  if (text.find_first_not_of(" \t\n") == std::string::npos) throw UsageError(file.string() + ": it is empty");
   return text;
 }
 
 }  // namespace
 
-std::vector<TestFile> read_test_files(const std::vector<fs::path>& paths, std::string extension) {
-  std::vector<TestFile> tests;
+std::vector<fs::path> scripts_under(const fs::path& folder, const std::string& extension) {
+  const std::set<fs::path> files = files_under(folder);
+  const auto having = [&](const std::string& wanted) {
+    std::vector<fs::path> found;
+    std::ranges::copy_if(files, std::back_inserter(found),
+                         [&](const fs::path& file) { return file.extension() == wanted; });
+    return found;
+  };
+  return having(!extension.empty() && !having(extension).empty() ? extension : commonest_extension(files));
+}
+
+TestFiles read_test_files(const std::vector<fs::path>& paths, const std::string& extension) {
+  TestFiles tests;
   for (const fs::path& path : paths) {
-    std::set<fs::path> files{path};
-    if (fs::is_directory(path)) {
-      files = files_under(path);
-      if (extension.empty()) extension = commonest_extension(files);
-      std::erase_if(files, [&](const fs::path& file) { return file.extension() != extension; });
+    const std::size_t before = tests.usable.size();
+    std::string why = path.string() + ": the folder holds no tests";
+    for (const fs::path& file : is_directory(path) ? scripts_under(path, extension) : std::vector{path}) {
+      try {
+        tests.usable.push_back({absolute(file), text_of_test(file)});
+      } catch (const UsageError& error) {
+        why = tests.left_out.emplace_back(error.what());
+      }
     }
-    const std::size_t before = tests.size();
-    for (const fs::path& file : files) {
-      if (std::string text = text_of(file); !text.empty())
-        tests.push_back({fs::absolute(file), std::move(text)});
-    }
-    if (tests.size() == before) {
-      throw UsageError(fmt::format("{}: no test is there: a test is a {}file of UTF-8 text, up to 256 KiB",
-                                   printable(path.string()), extension.empty() ? "" : extension + ' '));
-    }
+    if (tests.usable.size() == before) throw UsageError(why);
   }
   return tests;
 }
@@ -101,6 +101,15 @@ std::vector<std::string> strings_in(std::string_view script) {
     strings.insert(std::move(bytes));
   }
   return {strings.begin(), strings.end()};
+}
+
+bool observes_collector(std::string_view script) {
+  std::string words;
+  for (const unsigned char c : script) words += std::isalpha(c) != 0 ? static_cast<char>(std::tolower(c)) : ' ';
+  words = ' ' + words + ' ';
+  const auto has = [&](const char* part) { return words.find(part) != std::string::npos; };
+  return std::ranges::any_of(std::array{"weak", "finaliz", "finalis", "garbage", "objectspace", " gc "}, has) ||
+         script.find("__mode") != std::string_view::npos;
 }
 
 }  // namespace coalmine

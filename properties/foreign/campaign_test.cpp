@@ -57,15 +57,6 @@ TEST_F(RuntimeCampaign, ASoundModuleIsCleanAndTheReportSaysWhatWasCalled) {
   EXPECT_FALSE(std::filesystem::is_empty(folder / "coalmine-out/shard-2/corpus/lua5.4-sound"));
 }
 
-TEST_F(RuntimeCampaign, AModuleMayHaveTheNameOfAHelper) {
-  for (const std::string name : {"step", "ok"}) {
-    write(name + ".lua", "return {twice = require('sound').twice}\n");
-    const Verified run = fuzz(lua({"LUA_PATH=./?.lua"}), {"--module", name, "--time", "4"});
-    EXPECT_EQ(run.code, 0) << run.output << run.errors;
-    EXPECT_EQ(listed(run, "Functions that returned under injection"), Words{name + ".twice"});
-  }
-}
-
 TEST_F(RuntimeCampaign, OneThatNeverReachesTheModuleVerifiesNothing) {
   const Verified run = fuzz(lua(), {"--module", "flaws.shut", "--time", "2"});
   EXPECT_EQ(run.code, 3);
@@ -119,6 +110,19 @@ TEST_F(RuntimeCampaign, ACorpusIsRefusedUnlessOneOfItsTestsPasses) {
 
   write("tests/c.lua", "local list = {{}, {}}\nlist[3] = {}\n");
   EXPECT_EQ(fuzz(lua(), {"--corpus", "tests", "--time", "2"}).code, 0);
+}
+
+TEST_F(RuntimeCampaign, ALongTestIsFuzzedToo) {
+  write("tests/long.lua", "require('flaws').stale() -- " + std::string(100'000, '.') + '\n');
+  EXPECT_EQ(first_finding(lua(), {"--corpus", "tests"}).signature, "swept-in-flight:stale");
+}
+
+TEST_F(RuntimeCampaign, SlowTestsGetMoreTimeAndOneThatCannotBeUsedIsNamed) {
+  write("tests/slow.lua", "local start = os.clock() repeat until os.clock() > start + 0.3\n");
+  write("tests/wide.lua", std::string("\xff\xfex\0", 4));
+  const Verified run = fuzz(lua(), {"--corpus", "tests", "--time", "1"});
+  EXPECT_TRUE(contains(run.errors, "the tests are slow, so each program may take 1."));
+  EXPECT_TRUE(contains(run.errors, "tests/wide.lua: the file is UTF-16"));
 }
 
 TEST_F(RuntimeCampaign, ASanitizersReportIsAFinding) {

@@ -1,4 +1,4 @@
-#include "fuzz/foreign/trial_settings.h"
+#include "fuzz/foreign/trial_runner.h"
 #include "properties/foreign/runtimes.h"
 #include "system/text.h"
 
@@ -47,6 +47,22 @@ TEST_F(ScriptReplay, ACrashAfterARefusalIsFound) {
   EXPECT_EQ(replay("ceiling=+100000", "tostring {} flaws.unchecked()").code, 0);
 }
 
+TEST_F(ScriptReplay, RandomRefusalsFallOnlyOnAModulesRequests) {
+  EXPECT_EQ(signatures(replay("refuse=1/1", "tostring {} flaws.unchecked()")), Words{"crash:unchecked"});
+  EXPECT_EQ(replay("refuse=1/1", "tostring {}").report.counts.at("refusals"), 0);
+}
+
+TEST_F(ScriptReplay, AWildJumpIsPlacedInTheCallerOfTheFunctionThatMadeIt) {
+  EXPECT_EQ(signatures(replay("collect=none", "flaws.stray()")), Words{"crash:stray"});
+}
+
+TEST_F(ScriptReplay, WithNoAgentACrashIsStillToldFromAStackOverflow) {
+  const std::string set_up = "package.cpath = '" + built("tests") + "/?.so' require('flaws')";
+  const Words unwired{"lua5.4", "-E"};
+  EXPECT_EQ(signatures(replay("collect=none", set_up + ".stray()", unwired)), Words{"crash:lua5.4:SIGSEGV"});
+  EXPECT_EQ(signatures(replay("collect=none", set_up + ".recurse(1 << 40)", unwired)), Words{});
+}
+
 TEST_F(ScriptReplay, ARefusalIsUnjustifiedOnlyIfGarbageCouldHaveMadeRoom) {
   const std::string call = with_refusal_caught("flaws.hasty");
   const std::string litter = "for i = 1, 40 do held = {held} end ";
@@ -81,6 +97,13 @@ TEST_F(ScriptReplay, OutputIsComparedOnlyUpToTheFirstRefusal) {
 
 TEST_F(ScriptReplay, OutputThatDiffersByItselfIsNoFinding) {
   EXPECT_EQ(replay("collect=every", "print(io.open('/dev/urandom'):read(8):byte(1, 8))").code, 0);
+}
+
+TEST_F(ScriptReplay, NorIsOutputThatShowsWhenTheCollectorRan) {
+  for (const char* test : {"local held = setmetatable({{}}, {__mode = 'v'}) tostring {} print(#held)",
+                           "setmetatable({}, {__gc = function() print 'gone' end}) tostring {} print 'end'",
+                           "local _ = {{}, {}} _ = nil tostring {} print(collectgarbage 'count')"})
+    EXPECT_EQ(replay("collect=every", test).code, 0) << test;
 }
 
 TEST_F(ScriptReplay, AHangThatNeedsACollectionIsFound) {
@@ -136,14 +159,15 @@ TEST_F(ScriptReplay, AScriptAsAnEditorSavesItGivesTheSameFinding) {
   EXPECT_EQ(shell(run.report.findings[0].reproduce).code, 1);
 }
 
-TEST_F(ScriptReplay, AFolderStandsForItsFiles) {
+TEST_F(ScriptReplay, AFolderStandsForTheScriptsUnderIt) {
   write("bugs/.hidden", "-- coalmine: nonsense=1\n");
   EXPECT_EQ(on(lua(), {"repro", "bugs"}).code, 2);
   write("bugs/fixed.lua", "-- coalmine: collect=every\ntostring {}\n");
-  write("bugs/open.lua", "-- coalmine: collect=every\nrequire('flaws').stale()\n");
+  write("bugs/README.md", "These are our bugs.\n");
+  write("bugs/new/open.lua", "-- coalmine: collect=every\nrequire('flaws').stale()\n");
   const Verified run = on(lua(), {"repro", "bugs"});
   EXPECT_EQ(run.report.checks.size(), 2);
-  EXPECT_EQ(run.report.findings.at(0).file, "bugs/open.lua");
+  EXPECT_EQ(run.report.findings.at(0).file, "bugs/new/open.lua");
 }
 
 TEST_F(ScriptReplay, MinimizeReducesAUsersTestToWhatItsFindingNeeds) {
@@ -162,6 +186,20 @@ TEST_F(ScriptReplay, MinimizeReducesAUsersTestToWhatItsFindingNeeds) {
 TEST_F(ScriptReplay, AUsersTestThatFailsOnlyUnderInjectionHasDiverged) {
   write("test.lua", "assert(require('flaws').forgetful() == 'kept')\n");
   EXPECT_EQ(signatures(on(lua(), {"repro", "test.lua"})), Words{"diverged:lua5.4"});
+}
+
+TEST_F(ScriptReplay, ASearchIsChargedForWorkAndNotForWaiting) {
+  TrialRunner runner(learn_command({"sh"}, true, ".sh"));
+  const TrialResult waiting = runner.run({"exec sleep 1\n"}, {.seconds = 60});
+  EXPECT_LT(waiting.seconds, waiting.exit.seconds - 0.9);
+
+  TrialRunner forking(learn_command(lua(), true, ".lua"));
+  const Script busy{"local start = os.clock() repeat until os.clock() > start + 0.1 print 'done'\n"};
+  for (const Start start : {Start::afresh, Start::forked, Start::reused}) {
+    const double before = forking.seconds_used();
+    EXPECT_GE(forking.run(busy, {.start = start, .seconds = 60}).seconds, 0.099);
+    EXPECT_GE(forking.seconds_used() - before, 0.099);
+  }
 }
 
 TEST(TrialSettings, ReadBackAsTheyWereWritten) {

@@ -33,7 +33,7 @@ TEST_F(Pitfalls, OrdinaryUseShowsNoneEvenUnderStress) {
 }
 
 TEST_F(Pitfalls, AModulesAreFoundFromItsNameAlone) {
-  for (const char* mistake : {"iterator-input", "getter-result", "dropped-parent"}) {
+  for (const char* mistake : {"iterator-input", "getter-result", "dropped-parent", "refused-growth"}) {
     SCOPED_TRACE(mistake);
     expect_found(lua_with_pitfalls("mistaken", mistake), lua_with_pitfalls("corrected"),
                  {"--module", "pitfalls"});

@@ -18,16 +18,17 @@ class Sources : public OnRuntimes {
     return words;
   }
 
-  Exit run(const std::string& script) {
-    return runner_.value().run({script}, {{.guards = false}, Start::afresh, 20}).exit;
+  TrialResult trial(const std::string& script) {
+    return runner_.value().run({script}, {{.guards = false}, Start::afresh, 20});
   }
+  Exit run(const std::string& script) { return trial(script).exit; }
 
   std::unique_ptr<ProgramSource> source_of(SourceOptions options) {
     options.survey_file = folder / "survey";
     options.survey_seconds = 200;
     options.run = [this](const std::string& script) {
-      const Exit exit = run(script);
-      return exit.output + exit.errors;
+      const TrialResult result = trial(script);
+      return ScriptRun{result.exit.output + result.exit.errors, result.seconds};
     };
     return make_program_source(options);
   }

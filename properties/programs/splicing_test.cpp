@@ -91,7 +91,7 @@ TEST_F(Splicing, TakesOnlyTestsFromAFolderHoweverTheyWereSaved) {
   write("saved/binary.vm", std::string("a\0b\n", 4));
   EXPECT_EQ(mutants_of(folder / "saved", 30), mutants_of(folder / "clean", 30));
   write("empty/a.vm", "\n");
-  EXPECT_TRUE(contains(complaint_of([&] { mutants_of(folder / "empty", 1); }), "empty: no test is there"));
+  EXPECT_TRUE(contains(complaint_of([&] { mutants_of(folder / "empty", 1); }), "a.vm: it is empty"));
   EXPECT_TRUE(contains(complaint_of([&] { mutants_of(folder / "missing", 1); }), "missing"));
 }
 

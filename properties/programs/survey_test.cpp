@@ -1,3 +1,5 @@
+#include <set>
+
 #include "properties/programs/sources.h"
 
 namespace coalmine {
@@ -71,6 +73,36 @@ TEST_F(Survey, StopsComparingOutputOnceAChildMayBeFinalized) {
     return { open = function() return setmetatable({}, base) end })");
   EXPECT_TRUE(contains(learnt, " unsteady: $(1):query("));
   EXPECT_FALSE(contains(learnt, " unsteady: mine.open("));
+}
+
+TEST_F(Survey, CallsMembersWhoseNamesAreKeywordsOrNoIdentifiers) {
+  survey_of(R"(
+    local function nothing() end
+    local tape = { __name = "tape", __index = { ["end"] = function(self) assert(self.is_tape) end, _own = nothing } }
+    return { ["not"] = nothing, ["is-on?"] = nothing, ["is-on!"] = nothing,
+             new = function() return setmetatable({ is_tape = true }, tape) end })");
+  std::set<std::string> called;
+  for (int seed = 0; seed < 30; ++seed) {
+    const Exit exit = run(source->spell(source->fresh(seed), "").text);
+    ASSERT_TRUE(exit.succeeded()) << exit.errors;
+    for (const Marks::Call& call : read_marks(exit.output).successful_calls) called.insert(call.function);
+  }
+  EXPECT_EQ(Words(called.begin(), called.end()),
+            (Words{"mine.is-on!", "mine.is-on?", "mine.new", "mine.not", "tape:end"}));
+}
+
+TEST_F(Survey, AModuleMayHaveTheNameOfAKeywordAGlobalAHelperOrAVariable) {
+  use({"env", "LUA_PATH=" + (folder / "?.lua").string(), "lua5.4"});
+  for (const std::string name : {"while", "select", "error", "step", "any1", "coroutine"}) {
+    write(name + ".lua", "return { wrap = function() return true end }");
+    std::filesystem::remove(folder / "survey");
+    source = source_of({.program = "lua5.4", .modules = {name}});
+    EXPECT_EQ(std::ranges::count(source->functions(), name + ".wrap"), 1) << name;
+    const std::string call = name + (name == "coroutine" ? "_wrap_module" : "_wrap") + "(fn(nil))";
+    const Exit exit = run(source->spell(input("any1 = 1; inspect(any1); " + call), "").text);
+    EXPECT_TRUE(contains(exit.output, " " + name + ".wrap ")) << exit.errors;
+    EXPECT_FALSE(contains(exit.output, "@@ error"));
+  }
 }
 
 TEST_F(Survey, IsNotRepeatedWhileItsFileIsThere) {

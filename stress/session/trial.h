@@ -44,6 +44,7 @@ struct TrialPlan {
   std::uint64_t seed;
   bool guards;
   CeilingPlan ceiling;
+  std::uint32_t refuses_one_in;  // of a module's requests. 0: none.
 
   Aim aim;
 
@@ -88,8 +89,9 @@ constexpr char next = 'n';  // to a child that runs one program after another
 constexpr char quit = 'q';
 
 constexpr char serving = 'S';
-constexpr char done = 'D';   // then a status as from `wait`: the child has run a program, and waits
-constexpr char ended = 'E';  // likewise: the child is gone
+// These are followed by a status as from `wait`, and the child's microseconds of processor time so far.
+constexpr char done = 'D';   // the child has run a program, and waits
+constexpr char ended = 'E';  // the child is gone
 
 }  // namespace fork_words
 

@@ -112,9 +112,8 @@ class RuntimeFuzzer {
     const auto add = [&](const char* name, std::uint64_t number) {
       if (number > 0) counts_[name] += number;
     };
-    const bool has_marks = trial.exit.output.find("@@ ") != std::string::npos;
     add("programs", 1);
-    add("programs.past_first_statement", has_marks ? marks.passed_first_statement : trial.exit.succeeded());
+    add("programs.past_first_statement", has_marks(trial.exit.output) ? marks.passed_first_statement : trial.exit.succeeded());
     add("programs.collected", record.collections > 0);
     add("programs.in_flight", std::ranges::any_of(script.canary_lines, collected_at));
     add("programs.reached_ceiling", has_own_ceiling ? was_refused(script, trial, marks)

@@ -14,7 +14,7 @@
 namespace coalmine {
 namespace {
 
-constexpr std::size_t most_kinds = 60, most_calls_of_a_kind = 24;
+constexpr std::size_t most_kinds = 60, most_calls_of_a_kind = 24, longest_name = 200;
 
 bool names_class(std::string_view type) { return type.find(':') != std::string_view::npos; }
 
@@ -27,11 +27,11 @@ bool has_hole_for(const std::string& kind, const Node& tree) {
 
 Prober::Prober(Language language, const SourceOptions& options)
     : language_(std::move(language)), options_(options) {
-  for (const std::string& module : language_.modules) {
+  for (const auto& [module, variable] : language_.modules) {
     const std::size_t before = facts.functions.size();
-    list_table(module, variable_for(module, language_), 2);
+    list_table(module, variable, 2);
     if (facts.functions.size() == before) {
-      const std::string output = options_.run(spell_script(language_, {}, "").value_or(Script()).text);
+      const std::string output = options_.run(spell_script(language_, {}, "").value_or(Script()).text).printed;
       throw UsageError(fmt::format("the module '{}' did not load, or has no functions{}{}", printable(module),
                                    output.empty() ? "" : ": ",
                                    printable(output.substr(0, output.find('\n')))));
@@ -44,11 +44,12 @@ Prober::Prober(Language language, const SourceOptions& options)
   }
 }
 
-std::vector<std::string> Prober::marks_of(std::vector<Node> statements) const {
+std::vector<std::string> Prober::marks_of(std::vector<Node> statements) {
   std::vector<std::string> marks;
   const std::optional<Script> script = spell_script(language_, {.body = std::move(statements)}, "");
-  const std::string output = script ? options_.run(script->text) : "";
-  for (const std::string_view line : lines_of(output)) {
+  const ScriptRun run = script ? options_.run(script->text) : ScriptRun();
+  seconds_used_ += run.seconds;
+  for (const std::string_view line : lines_of(run.printed)) {
     if (const std::size_t at = line.find("@@ "); at != std::string_view::npos)
       marks.emplace_back(line.substr(at + 3));
   }
@@ -88,6 +89,14 @@ std::string Prober::member_spelling(const std::string& sort, const std::string& 
   return gap == std::string::npos ? text : text.replace(gap, 5, name);
 }
 
+// Empty for a member that is private, or whose name could not stand in a title.
+std::string Prober::access_to(const std::string& sort, const std::string& name) const {
+  static const std::regex fit("[A-Za-z][-\\w]*[?!=]?");
+  if (name.size() > longest_name || !std::regex_match(name, fit)) return {};
+  const bool is_plain = identifier_for(name) == name && std::ranges::count(language_.keywords, name) == 0;
+  return member_spelling(is_plain ? sort : "quoted_" + sort, name);
+}
+
 FunctionFacts* Prober::add_function(FunctionFacts function) {
   if (function.spelling.empty() || language_.find(identifier_for(function.title)) != nullptr) return nullptr;
   language_.spellings[identifier_for(function.title)] = {Template::read(function.spelling),
@@ -103,12 +112,15 @@ void Prober::list_table(const std::string& title, const std::string& spelling, i
     if (take_word(mark) != "member") continue;
     const std::string_view sort = take_word(mark);
     if (sort == "operator" && mark == "call") add_function({title, member_spelling("function", spelling)});
-    const std::string name(mark), path = spelling + member_spelling("field", name);
-    if (identifier_for(name) != name || sort == "operator") continue;
+    const std::string name(mark), field = access_to("field", name);
+    if (field.empty() || sort == "operator") continue;
+    const std::string path = fmt::format("{}.{}", title, name);
     if (sort != "table") {
-      add_function({fmt::format("{}.{}", title, name), member_spelling("function", path)});
+      // The language's own library may have a function of the same name.
+      const bool is_taken = find(path) == nullptr && language_.find(identifier_for(path)) != nullptr;
+      add_function({is_taken ? path + "#module" : path, member_spelling("function", spelling + field)});
     } else if (depth > 1) {
-      list_table(fmt::format("{}.{}", title, name), path, depth - 1);
+      list_table(path, spelling + field, depth - 1);
     }
   }
 }
@@ -121,10 +133,9 @@ void Prober::list_members(const std::string& kind) {
     std::string_view mark = line;
     if (take_word(mark) != "member") continue;
     const std::string sort(take_word(mark)), name(mark);
-    if (identifier_for(name) != name) continue;
     facts.kinds.at(kind).has_finalizer |= sort == "operator" && name == "gc";
     if (sort != "operator") {
-      add_function({fmt::format("{}:{}", kind, name), member_spelling(sort, name), kind});
+      add_function({fmt::format("{}:{}", kind, name), access_to(sort, name), kind});
     } else if (const auto found = language_.operators.find(name); found != language_.operators.end()) {
       const Language::Operator& syntax = found->second;
       add_function(
@@ -201,7 +212,7 @@ void Prober::probe(FunctionFacts& function, std::vector<Probe>& probes) {
     for (std::size_t i = next; i < probes.size(); ++i)
       statements.push_back(call_of("probe", without_holes(function.call_with(probes[i].operands))));
     const std::size_t first = next;
-    const Stopwatch script_clock;
+    const double seconds_before = seconds_used_;
     for (const std::string& line : marks_of(std::move(statements))) {
       std::string_view mark = line;
       const std::string_view name = take_word(mark);
@@ -222,7 +233,7 @@ void Prober::probe(FunctionFacts& function, std::vector<Probe>& probes) {
       }
     }
     if (next == first) break;
-    if (!probes[next - 1].ended) function.seconds_lost += script_clock.seconds();
+    if (!probes[next - 1].ended) function.seconds_lost += seconds_used_ - seconds_before;
   }
   for (std::size_t i = 0; i < probes.size(); ++i) {
     if (probes[i].worked) note_success(function, probes[i].operands, types[i]);

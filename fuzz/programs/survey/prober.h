@@ -16,7 +16,6 @@
 #include "fuzz/programs/language.h"
 #include "fuzz/programs/program_source.h"
 #include "fuzz/programs/survey/module_facts.h"
-#include "system/stopwatch.h"
 
 namespace coalmine {
 
@@ -44,9 +43,9 @@ class Prober {
   // A hole for each kind that there is a sample of.
   std::vector<Node> samples() const;
   // The marks that the statements print, without their "@@ ".
-  std::vector<std::string> marks_of(std::vector<Node> statements) const;
+  std::vector<std::string> marks_of(std::vector<Node> statements);
   FunctionFacts* find(const std::string& title);
-  bool has_time() const { return clock_.seconds() < options_.survey_seconds; }
+  bool has_time() const { return seconds_used_ < options_.survey_seconds; }
 
   ModuleFacts facts;
   std::vector<std::string> words;  // that may be options, keys or input
@@ -54,6 +53,7 @@ class Prober {
  private:
   Node without_holes(Node tree) const;
   std::string member_spelling(const std::string& sort, const std::string& name) const;
+  std::string access_to(const std::string& sort, const std::string& name) const;
   FunctionFacts* add_function(FunctionFacts function);
   void list_table(const std::string& title, const std::string& spelling, int depth);
   void list_members(const std::string& kind);
@@ -63,7 +63,7 @@ class Prober {
 
   Language language_;  // in which every function that is found takes anything
   const SourceOptions& options_;
-  Stopwatch clock_;
+  double seconds_used_ = 0;
   std::map<std::string, FunctionFacts*> by_title_;
 };
 

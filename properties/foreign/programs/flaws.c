@@ -57,6 +57,17 @@ static int stubborn(lua_State* lua) {
   return 0;
 }
 
+/* Jumps to nowhere, as an interpreter's loop does at a damaged instruction. No return address is on top. */
+__attribute__((noinline)) static void dispatch(void) {
+  volatile char frame[200] = {1};
+  __asm__ volatile("jmp *%0" : : "r"(NULL), "r"(frame));
+}
+
+static int stray(lua_State* lua) {
+  dispatch();
+  return lua_gettop(lua);
+}
+
 /* No flaw: it recurses as deep as it is asked to. */
 static lua_Integer depth(lua_Integer levels) {
   volatile char frame[256] = {1};
@@ -71,7 +82,7 @@ static int recurse(lua_State* lua) {
 int luaopen_flaws(lua_State* lua) {
   static const luaL_Reg functions[] = {
       {"stale", stale},       {"unchecked", unchecked}, {"hasty", hasty}, {"forgetful", forgetful},
-      {"stubborn", stubborn}, {"recurse", recurse},     {NULL, NULL}};
+      {"stubborn", stubborn}, {"recurse", recurse}, {"stray", stray},     {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

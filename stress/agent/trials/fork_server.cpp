@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include <cmath>
@@ -21,8 +23,10 @@ constexpr int failure_exit = 125;
 int channel = -1;
 timer_t processor_timer, wall_timer;
 
-void say(char word, int status = 0) {
-  if (dprintf(channel, "%c%d\n", word, status) < 0) _exit(failure_exit);
+void say(char word, int status = 0, const rusage& used = {}) {
+  timeval time{};
+  timeradd(&used.ru_utime, &used.ru_stime, &time);
+  if (dprintf(channel, "%c%d %ld\n", word, status, time.tv_sec * 1'000'000 + time.tv_usec) < 0) _exit(failure_exit);
 }
 
 char hear() {
@@ -82,8 +86,9 @@ bool serve_forks(ForkOrder::Point here) {
     if (child < 0) _exit(failure_exit);
     if (child == 0) break;
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    say(fork_words::ended, status);
+    rusage used{};
+    while (wait4(child, &status, 0, &used) < 0 && errno == EINTR) continue;
+    say(fork_words::ended, status, used);
   }
   become_child(order);
   return true;
@@ -104,7 +109,9 @@ void await_next_program(int exit_code) {
   std::fflush(stdout);
   save_edges();
   kill_after(wall_timer, 0);
-  say(fork_words::done, W_EXITCODE(exit_code, 0));
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  say(fork_words::done, W_EXITCODE(exit_code, 0), used);
   if (hear() != fork_words::next) _exit(0);
   begin_program();
 }

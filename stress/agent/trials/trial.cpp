@@ -89,6 +89,9 @@ coalmine_injection Trial::decide(const AttachedHeap& heap, const coalmine_site& 
 coalmine_injection Trial::choose(const coalmine_site& site, const coalmine_request& request,
                                  bool is_in_module) {
   if (request.can_refuse != 0 && request.bytes > largest_request) return COALMINE_INJECT_REFUSAL;
+  if (request.can_refuse != 0 && is_in_module && plan_.refuses_one_in != 0 &&
+      (dice() >> 16) % plan_.refuses_one_in == 0)
+    return COALMINE_INJECT_REFUSAL;
   if (const Aim& aim = plan_.aim; aim.kind != Aim::Kind::none) {
     const bool refuses = aim.kind == Aim::Kind::refusal;
     const bool is_possible = refuses ? request.can_refuse != 0 : request.prices.full != 0;
@@ -114,17 +117,19 @@ coalmine_injection Trial::scheduled(const coalmine_site& site, const coalmine_pr
     return COALMINE_INJECT_NOTHING;
   bool prefers_young = plan_.collecting == Collecting::young;
   if (plan_.collecting == Collecting::sometimes) {
-    // By lines, so that one more consult in an earlier statement changes nothing here.
-    const std::uint64_t place = (now_.line - plan_.first_line) << 20 ^ now_.consults_in_line;
-    const std::uint64_t dice = scrambled(scrambled(plan_.seed) + place);
-    if ((dice >> 2) % plan_.one_in >= (is_in_module ? module_weight : 1) || (!is_novel && !is_in_module))
+    if ((dice() >> 2) % plan_.one_in >= (is_in_module ? module_weight : 1) || (!is_novel && !is_in_module))
       return COALMINE_INJECT_NOTHING;
-    prefers_young = dice % 4 == 0;  // only a young collection shows a missing barrier
+    prefers_young = dice() % 4 == 0;  // only a young collection shows a missing barrier
   }
   if (prices.young != 0 && (prices.full == 0 || prefers_young)) return COALMINE_INJECT_YOUNG;
   return prices.compacting != 0 ? COALMINE_INJECT_COMPACTING
          : prices.full != 0     ? COALMINE_INJECT_FULL
                                 : COALMINE_INJECT_NOTHING;
+}
+
+// By lines, so that one more consult in an earlier statement changes nothing here.
+std::uint64_t Trial::dice() const {
+  return scrambled(scrambled(plan_.seed) + ((now_.line - plan_.first_line) << 20 ^ now_.consults_in_line));
 }
 
 void Trial::note_refusal(const coalmine_site& site, std::size_t bytes) {

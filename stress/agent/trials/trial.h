@@ -37,6 +37,7 @@ class Trial {
   bool has_begun(const AttachedHeap& heap);
   coalmine_injection choose(const coalmine_site& site, const coalmine_request& request, bool is_in_module);
   coalmine_injection scheduled(const coalmine_site& site, const coalmine_prices& prices, bool is_in_module);
+  std::uint64_t dice() const;
   void note_refusal(const coalmine_site& site, std::size_t bytes);
   void note_allocation(std::size_t bytes);
 

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/command.h"
-
-namespace coalmine {
-
-Command stress_command();
-
-}  // namespace coalmine
