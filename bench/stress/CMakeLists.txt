@@ -9,3 +9,8 @@ set_target_properties(suite_runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 target_compile_options(suite_runtime PRIVATE -g -O0)
 target_link_libraries(suite_runtime PRIVATE coalmine::probe-static)
 add_dependencies(stress_bench suite_runtime)
+
+add_executable(large_tree workloads/large_tree.c)
+set_target_properties(large_tree PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(large_tree PRIVATE coalmine::probe-static)
+add_dependencies(stress_bench large_tree pebble-paged)

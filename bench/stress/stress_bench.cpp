@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "bench/row.h"
 #include "bench/stress/idle_api.h"
@@ -33,16 +34,42 @@ struct Cost {
   double peak = 0;  // MiB
 };
 
-std::vector<Workload> workloads() {
-  const std::string folder = COALMINE_WORKLOADS "/";
+struct WorkloadSet {
+  std::string title;
+  std::vector<Workload> workloads;
+  double mean_target;
+  double worst_target;
+};
+
+constexpr std::string_view folder = COALMINE_WORKLOADS "/";
+
+std::string file(std::string_view name) { return fmt::format("{}{}", folder, name); }
+
+std::vector<Workload> scripts_in(std::string_view subfolder) {
   std::vector<Workload> all;
-  for (const std::string name :
-       {"small_messages", "dkjson", "penlight", "cjson", "lpeg", "expat", "old_table", "trees"}) {
-    all.push_back({name, {"lua5.4", folder + name + ".lua"}});
+  for (const auto& entry : std::filesystem::directory_iterator(file(subfolder))) {
+    const std::filesystem::path& script = entry.path();
+    if (script.extension() == ".lua" && script.stem() != "busted_spec")
+      all.push_back({script.stem(), {"lua5.4", script}});
   }
-  all.push_back({"busted", {"lua5.4", "/usr/bin/busted", "--output=TAP", folder + "busted_spec.lua"}});
-  all.push_back({"short_processes", {folder + "short_processes.sh"}});
+  std::ranges::sort(all, {}, &Workload::name);
   return all;
+}
+
+std::vector<WorkloadSet> workload_sets() {
+  std::vector<Workload> tuned = scripts_in("");
+  tuned.push_back({"busted", {"lua5.4", "/usr/bin/busted", "--output=TAP", file("busted_spec.lua")}});
+  tuned.push_back({"short_processes", {file("short_processes.sh")}});
+  const std::string pebble = installed_part("examples/pebble-paged");
+  const auto through_c_api = [](const std::string& subject, const Workload& workload) {
+    return WorkloadSet{"through the C API, on " + subject, {workload}, 3, 3};
+  };
+  return {{"on {} Lua programs that it was tuned on", tuned, 2.5, 4},
+          {"on {} Lua programs that were written afterwards", scripts_in("held_out"), 2.5, 4},
+          through_c_api("a list of 100 MiB in Pebble", {"long_list", {file("long_list.sh"), pebble}}),
+          through_c_api("a tree of 100 MiB, in recursive code that only allocates",
+                        {"large_tree", {installed_part("bench/large_tree")}}),
+          through_c_api("800 short processes", {"short_pebbles", {file("short_pebbles.sh"), pebble}})};
 }
 
 double children_seconds() {
@@ -96,12 +123,10 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(logs / static_cast<double>(values.size()));
 }
 
-void compare_workloads(const Words& chosen) {
+// Adds to `savings` how much cheaper each is than a collection at every consult.
+void compare(const WorkloadSet& set, const Words& chosen, std::vector<double>& savings) {
   std::vector<double> slowdowns;
-  std::vector<double> savings;
-  fmt::print(stderr, "{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s",
-             "stress s", "ratio", "every / stress", "peak MiB (limit)");
-  for (const Workload& workload : workloads()) {
+  for (const Workload& workload : set.workloads) {
     if (!chosen.empty() && std::ranges::count(chosen, workload.name) == 0) continue;
     Words stressed{installed_part("bin/coalmine"), "stress", "--"};
     stressed.insert(stressed.end(), workload.command.begin(), workload.command.end());
@@ -121,9 +146,20 @@ void compare_workloads(const Words& chosen) {
   if (slowdowns.empty()) return;
   const double mean = geometric_mean(slowdowns);
   const double worst = std::ranges::max(slowdowns);
-  print_row(fmt::format("`coalmine stress` on {} Lua programs", slowdowns.size()), "the normal run",
-            fmt::format("{:.2f}x the time (geometric mean), {:.2f}x at worst", mean, worst),
-            "at most 3x, none over 6x", mean <= 3 && worst <= 6);
+  const bool is_one = set.workloads.size() == 1;
+  print_row("`coalmine stress` " + fmt::format(fmt::runtime(set.title), slowdowns.size()), "the normal run",
+            is_one ? fmt::format("{:.2f}x the time", mean)
+                   : fmt::format("{:.2f}x the time (geometric mean), {:.2f}x at worst", mean, worst),
+            is_one ? fmt::format("at most {}x", set.mean_target)
+                   : fmt::format("at most {}x, none over {}x", set.mean_target, set.worst_target),
+            mean <= set.mean_target && worst <= set.worst_target);
+}
+
+void compare_workloads(const Words& chosen) {
+  fmt::print(stderr, "{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s",
+             "stress s", "ratio", "every / stress", "peak MiB (limit)");
+  std::vector<double> savings;
+  for (const WorkloadSet& set : workload_sets()) compare(set, chosen, savings);
   if (savings.empty()) return;
   const double saving = geometric_mean(savings);
   print_row("`coalmine stress`, live heaps from 1 MiB", "`--schedule every`",
