@@ -71,8 +71,12 @@ constexpr coalmine_agent interface{
                     int ran) { Turn(heap)->collected(*heap, COALMINE_CALLER(), ran != 0); },
     .will_collect = [](AttachedHeap* heap) { Turn(heap)->will_collect(*heap); },
 
-    .resize = [](AttachedHeap* heap, const Site* site, void* block, size_t old_size,
-                 size_t size) { return Turn(heap)->blocks.resize(*site, block, old_size, size); },
+    .resize =
+        [](AttachedHeap* heap, const Site* site, void* block, size_t old_size, size_t size) {
+          const Turn agent(heap);
+          return block == nullptr ? agent->blocks.allocate(*site, size, Contents::junk)
+                                  : agent->blocks.resize(*site, block, old_size, size);
+        },
     .release = [](AttachedHeap* heap, const Caller* caller, void* block,
                   size_t size) { Turn(heap)->blocks.release(*caller, block, size); },
     .allocate_guarded =
@@ -82,7 +86,7 @@ constexpr coalmine_agent interface{
     .guarded_size =
         [](void* block) {
           const Turn agent;
-          return agent->blocks.guarded.life_of(block) != nullptr ? agent->blocks.guarded.size_of(block) : 0;
+          return agent->blocks.owns(block) ? agent->blocks.size_of(block) : 0;
         },
     .overwrite = [](void* block, size_t size) { Turn()->blocks.overwrite(block, size); },
 

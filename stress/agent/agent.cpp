@@ -21,6 +21,9 @@ constexpr std::uint64_t consults_to_checkpoint = 8;
 // Reading a stack's words is slow, so only the first collections at a context or a place do it.
 constexpr std::uint64_t hits_searched = 2;
 
+// So is finding the native function that is running. By this many, a context's functions have all had one.
+constexpr std::uint64_t injections_attributed = 256;
+
 void read_own_command(FixedText<400>& command) {
   std::array<char, sizeof command> words{};
   const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -122,7 +125,7 @@ void Agent::ready() {
   injector.end_start_up();
 }
 
-void Agent::meet(AttachedHeap& heap, StackContext& context) {
+[[gnu::noinline]] void Agent::meet(AttachedHeap& heap, StackContext& context) {
   context.was_identified = true;
   process->met_selected |= context.is_selected;
   NativeFunction* function = heap.tests(context) ? functions.running_in(heap) : nullptr;
@@ -136,10 +139,8 @@ coalmine_injection Agent::consult(AttachedHeap& heap, const coalmine_site& site,
     return COALMINE_INJECT_NOTHING;
   StackContext& context = context_of(site);
   Occasion consult{request, site.under_test != 0, heap.has_adapter};
-  if (consult.under_test && context.hits == 0) [[unlikely]] {
-    const NativeFunction* function = functions.running_in(heap);
-    consult.is_essential = function != nullptr && functions.would_be_first(*function);
-  }
+  if (consult.under_test && context.hits == 0) [[unlikely]]
+    consult.is_essential = is_essential(heap);
   if (trial.is_on()) [[unlikely]]
     consult.ordered = trial.decide(heap, site, request);
   const Decision decision = injector.decide(context, consult, heap.point);
@@ -149,7 +150,13 @@ coalmine_injection Agent::consult(AttachedHeap& heap, const coalmine_site& site,
   return decision.injection;
 }
 
-void Agent::ask(AttachedHeap& heap, const coalmine_site& site, const Decision& decision, bool is_emergency) {
+[[gnu::noinline]] bool Agent::is_essential(const AttachedHeap& heap) {
+  const NativeFunction* function = functions.running_in(heap);
+  return function != nullptr && functions.would_be_first(*function);
+}
+
+[[gnu::noinline]] void Agent::ask(AttachedHeap& heap, const coalmine_site& site, const Decision& decision,
+                                  bool is_emergency) {
   const Death::Cause cause = decision.injection == COALMINE_INJECT_REFUSAL ? Death::Cause::refusal
                              : !is_emergency                               ? Death::Cause::injected
                              : decision.injection == COALMINE_INJECT_YOUNG ? Death::Cause::injected_young
@@ -166,7 +173,8 @@ void Agent::ask(AttachedHeap& heap, const coalmine_site& site, const Decision& d
   heap.asked = decision;
   heap.asked_cause = cause;
   heap.asked_at = &context_of(site);
-  heap.asked_under = site.under_test != 0 ? functions.running_in(heap) : nullptr;
+  const bool is_new = heap.asked_at->injections < injections_attributed;
+  heap.asked_under = site.under_test != 0 && is_new ? functions.running_in(heap) : nullptr;
 }
 
 bool Agent::should_stop_at(const InjectionPoint& point) const {
@@ -207,20 +215,14 @@ void Agent::will_collect(AttachedHeap& heap) {
 }
 
 void Agent::count_injection(AttachedHeap& heap) {
-  injector.policy.honour(heap.asked, *std::exchange(heap.asked_at, nullptr)->counts);
+  StackContext& context = *std::exchange(heap.asked_at, nullptr);
+  ++context.injections;
+  injector.policy.honour(heap.asked, *context.counts);
   if (trial.is_on()) trial.collected(heap.asked.injection != COALMINE_INJECT_YOUNG);
   ++process->injected;
   ++process->injected_since_ready;
   process->injected_young += heap.asked.injection == COALMINE_INJECT_YOUNG ? 1 : 0;
   if (heap.asked_under != nullptr && !heap.asked_under->was_injected) heap.asked_under->was_injected = true;
-}
-
-Scrutiny Agent::scrutiny_of_birth(const coalmine_site& site, std::size_t size) {
-  StackContext& context = context_of(site);
-  if (context.births == 0) context.first_size = size;
-  context.sizes_differ |= size != context.first_size;
-  const Scrutiny scrutiny = injector.scrutiny_of_birth(context, site.under_test != 0);
-  return trial.is_on() && !trial.guards_birth() ? Scrutiny::none : scrutiny;
 }
 
 void Agent::open_watch(std::span<const HeldSlot> dead, std::int64_t accesses, std::int64_t least_steps) {

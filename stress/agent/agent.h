@@ -55,7 +55,7 @@ class Agent {
   void detach(AttachedHeap* heap);
   void ready();
 
-  void identify(AttachedHeap& heap, coalmine_site& site, std::uint64_t key = 0) {
+  [[gnu::always_inline]] void identify(AttachedHeap& heap, coalmine_site& site, std::uint64_t key = 0) {
     StackContext& context = contexts.of(site.caller, key);
     site.context = &context;
     site.under_test = heap.tests(context) ? 1 : 0;
@@ -68,7 +68,14 @@ class Agent {
   void collected(AttachedHeap& heap, const Caller& caller, bool ran);
   void will_collect(AttachedHeap& heap);
 
-  Scrutiny scrutiny_of_birth(const coalmine_site& site, std::size_t size);
+  [[gnu::always_inline]] Scrutiny scrutiny_of_birth(const coalmine_site& site, std::size_t size) {
+    StackContext& context = context_of(site);
+    if (context.births == 0) context.first_size = size;
+    context.sizes_differ |= size != context.first_size;
+    const Scrutiny scrutiny = injector.scrutiny_of_birth(context, site.under_test != 0);
+    return trial.is_on() && !trial.guards_birth() ? Scrutiny::none : scrutiny;
+  }
+
   std::int64_t watch_length(Watched watched) {
     return trial.is_on() ? trial.watch_length(watched) : injector.policy.watch_length(watched);
   }
@@ -78,6 +85,7 @@ class Agent {
   explicit Agent(Session& session);
   void enrol();
   void meet(AttachedHeap& heap, StackContext& context);
+  bool is_essential(const AttachedHeap& heap);
   void ask(AttachedHeap& heap, const coalmine_site& site, const Decision& decision, bool is_emergency);
   void count_injection(AttachedHeap& heap);
   bool should_stop_at(const InjectionPoint& point) const;

@@ -15,6 +15,8 @@ struct coalmine_heap {
   int pauses = 0;
   int collections_open = 0;
 
+  coalmine_site consulted{};  // through <coalmine/probe.h>, until a birth follows
+
   coalmine::stress::InjectionPoint point{};  // the latest injection
   coalmine::stress::Decision asked;
   coalmine::stress::Death::Cause asked_cause{};

@@ -19,7 +19,12 @@ void* BlockTracker::allocate_guarded(const coalmine_site& site, std::size_t size
                                      PageSource source) {
   if (source == PageSource::kernel) agent_.trial.allocated(size);
   const Scrutiny scrutiny = agent_.scrutiny_of_birth(site, size);
-  if (scrutiny == Scrutiny::none || !guarded.has_room(scrutiny == Scrutiny::sample)) return nullptr;
+  return scrutiny == Scrutiny::none ? nullptr : guard(site, size, contents, source, scrutiny);
+}
+
+[[gnu::noinline]] void* BlockTracker::guard(const coalmine_site& site, std::size_t size, Contents contents,
+                                            PageSource source, Scrutiny scrutiny) {
+  if (!guarded.has_room(scrutiny == Scrutiny::sample)) return nullptr;
   if (!guarded.works()) agent_.process->note_broken(Detector::guard_pages);
   void* block = guarded.works() ? guarded.allocate(size, source) : nullptr;
   if (block == nullptr) return nullptr;
@@ -35,37 +40,51 @@ void* BlockTracker::allocate_guarded(const coalmine_site& site, std::size_t size
   return block;
 }
 
-void* BlockTracker::allocate(const coalmine_site& site, std::size_t size, Contents contents) {
-  void* block = allocate_guarded(site, size, contents);
+void* BlockTracker::allocate_unguarded(std::size_t size, Contents contents) {
+  static_assert(BlockPool::largest <= sizeof plain_junk);
+  const bool is_zeroed = contents == Contents::zeroes;
+  void* block = disturbs_memory() ? pool_.allocate(size) : nullptr;
   if (block == nullptr) {
-    block = contents == Contents::zeroes ? std::calloc(size, 1) : std::malloc(size);
-    if (block != nullptr && contents == Contents::junk && disturbs_memory())
-      fill_with_junk(block, 0, size, 0);
+    block = is_zeroed ? std::calloc(size, 1) : std::malloc(size);
+    if (block != nullptr && !is_zeroed && disturbs_memory()) fill_with_junk(block, 0, size, 0);
+    return block;
   }
+  return is_zeroed ? std::memset(block, 0, size) : std::memcpy(block, plain_junk.data(), size);
+}
+
+[[gnu::flatten]] void* BlockTracker::allocate(const coalmine_site& site, std::size_t size,
+                                              Contents contents) {
+  void* block = allocate_guarded(site, size, contents);
+  if (block == nullptr) block = allocate_unguarded(size, contents);
   if (site.under_test != 0) note_birth(block, site);
   return block;
 }
 
-void* BlockTracker::resize(const coalmine_site& site, void* block, std::size_t old_size, std::size_t size) {
-  if (block == nullptr) return allocate(site, size, Contents::junk);
+[[gnu::noinline]] void* BlockTracker::resize(const coalmine_site& site, void* block, std::size_t old_size,
+                                             std::size_t size) {
   block = agent_.holders.unaliased(block);
   const Life* life = guarded.life_of(block);
   if (life != nullptr && life->is_over)
     agent_.recorder.report_call(Incident::Kind::release, *life, site.caller);
   void* moved = allocate_guarded(site, size, Contents::junk);
-  const bool by_libc = moved == nullptr && life == nullptr && guarding_ != Guarding::keep;
-  if (moved == nullptr) {
-    moved = by_libc ? std::realloc(block, size) : std::malloc(size);
+  if (moved == nullptr && life == nullptr && !BlockPool::holds(block) && guarding_ != Guarding::keep) {
+    moved = std::realloc(block, size);
     if (moved != nullptr && size > old_size && disturbs_memory()) fill_with_junk(moved, old_size, size, 0);
-  } else if (const Life& grown = *guarded.life_of(moved); size > old_size && !grown.is_spared) {
-    fill_with_junk(moved, old_size, size, grown.serial);
+    agent_.trial.freed(old_size);
+    return moved;
   }
-  if (by_libc) agent_.trial.freed(old_size);
-  if (moved != nullptr && !by_libc) {
-    std::memcpy(moved, block, std::min(old_size, size));
-    release(site.caller, block, old_size);
-  }
+  if (moved == nullptr) moved = allocate_unguarded(size, Contents::junk);
+  if (moved == nullptr) return nullptr;
+  const Life* new_life = guarded.life_of(moved);
+  if (size > old_size && disturbs_memory() && (new_life == nullptr || !new_life->is_spared))
+    fill_with_junk(moved, old_size, size, new_life != nullptr ? new_life->serial : 0);
+  std::memcpy(moved, block, std::min(old_size, size));
+  release(site.caller, block, old_size);
   return moved;
+}
+
+std::size_t BlockTracker::size_of(void* block) {
+  return BlockPool::holds(block) ? BlockPool::capacity_of(block) : guarded.size_of(block);
 }
 
 bool BlockTracker::is_suspect_death(void* block, std::size_t size, std::size_t header) {
@@ -75,12 +94,12 @@ bool BlockTracker::is_suspect_death(void* block, std::size_t size, std::size_t h
           this_threads_heap->held_words.point_into(static_cast<char*>(block) - header, header + size));
 }
 
-void BlockTracker::release(const Caller& caller, void* block, std::size_t size) {
+[[gnu::flatten]] void BlockTracker::release(const Caller& caller, void* block, std::size_t size) {
   block = agent_.holders.unaliased(block);
   agent_.holders.releasing(block, size);
   agent_.slots.let_go_within(block, size);
   const bool is_suspect = is_suspect_death(block, size, 0);
-  Life* life = guarded.life_of(block);
+  Life* life = BlockPool::holds(block) ? nullptr : guarded.life_of(block);
   if (life == nullptr || !life->is_from_malloc) agent_.trial.freed(size);
   if (life != nullptr) return seal(*life, caller, block);
   ++agent_.process->unguarded_frees;
@@ -89,7 +108,7 @@ void BlockTracker::release(const Caller& caller, void* block, std::size_t size) 
   if (guarding_ == Guarding::none || bytes_kept_ > most_bytes_kept) std::free(block);
 }
 
-void BlockTracker::seal(Life& life, const Caller& caller, void* block) {
+[[gnu::noinline]] void BlockTracker::seal(Life& life, const Caller& caller, void* block) {
   if (life.is_over) agent_.recorder.report_call(Incident::Kind::release, life, caller);
   bool is_sealed = false;
   if (!life.is_spared) {
@@ -107,11 +126,14 @@ void BlockTracker::quarantine(void* block, std::size_t size, bool is_suspect) {
       agent_.watch.close();
       suspects_.clear();
     }
-    if (!quarantine_.release_oldest()) agent_.recorder.report_once(Incident::Kind::overwritten);
+    if (!quarantine_.release_oldest(pool_)) agent_.recorder.report_once(Incident::Kind::overwritten);
   }
   quarantine_.admit(block, size);
 
-  if (!is_suspect) return;
+  if (is_suspect) add_suspect(block, size);
+}
+
+[[gnu::noinline]] void BlockTracker::add_suspect(void* block, std::size_t size) {
   if ((!agent_.watch.is_open() && !has_unwatched_suspect_) || suspects_.size() == HeldSlots::most_held) {
     agent_.watch.close();
     suspects_.clear();
@@ -140,7 +162,7 @@ void BlockTracker::check_quarantine() {
   agent_.watch.close();
   suspects_.clear();
   while (!quarantine_.is_empty()) {
-    if (!quarantine_.release_oldest()) agent_.recorder.report_once(Incident::Kind::overwritten);
+    if (!quarantine_.release_oldest(pool_)) agent_.recorder.report_once(Incident::Kind::overwritten);
   }
 }
 

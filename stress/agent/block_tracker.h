@@ -26,9 +26,12 @@ class BlockTracker {
   void* allocate_guarded(const coalmine_site& site, std::size_t size, Contents contents,
                          PageSource source = PageSource::kernel);
 
-  // These take guarded blocks and libc's. `block` may be null in `resize`.
+  // These take its own blocks and libc's.
   void* resize(const coalmine_site& site, void* block, std::size_t old_size, std::size_t size);
   void release(const Caller& caller, void* block, std::size_t size);
+  std::size_t size_of(void* block);
+
+  bool owns(void* block) { return BlockPool::holds(block) || guarded.life_of(block) != nullptr; }
 
   // For a block without a guard that goes back to another allocator.
   void overwrite(void* block, std::size_t size);
@@ -47,11 +50,16 @@ class BlockTracker {
 
  private:
   bool disturbs_memory() const { return guarding_ == Guarding::sampled || guarding_ == Guarding::all; }
+  void* guard(const coalmine_site& site, std::size_t size, Contents contents, PageSource source,
+              Scrutiny scrutiny);
+  void* allocate_unguarded(std::size_t size, Contents contents);
+  void add_suspect(void* block, std::size_t size);
   void seal(Life& life, const Caller& caller, void* block);
   void quarantine(void* block, std::size_t size, bool is_suspect);
 
   Agent& agent_;
   const Guarding guarding_;
+  BlockPool pool_;
   Quarantine quarantine_;
   EarlyDeaths early_deaths_;
   std::vector<HeldSlot> suspects_;  // quarantined blocks under the watch

@@ -1,39 +1,19 @@
 #include "stress/agent/injector.h"
 
 namespace coalmine::stress {
-namespace {
-
-constexpr std::uint64_t hits_shared = 1024;
-
-}  // namespace
 
 Injector::Injector(Session& session, Process*& process)
     : policy(session.grants_spent),
       session_(session),
       process_(process),
-      schedule_(Schedule::parse(session.plan.schedule.view())) {}
+      schedule_(Schedule::parse(session.plan.schedule.view())),
+      guarding_(session.plan.guarding) {}
 
-Decision Injector::decide(StackContext& context, const Occasion& consult, InjectionPoint& point) {
-  ++process_->consults;
-  policy.count(consult);
-  if (++context.hits == hits_shared) context.stop_sharing();
+[[gnu::noinline]] Decision Injector::decide_by_plan(StackContext& context, const Occasion& consult) {
   if (schedule_.kind() == Schedule::Kind::none && consult.request.can_refuse != 0 && context.is_selected)
     note_refusable(context);
-  if (context.is_avoided || policy.consults() <= quiet_until_) return {};
-
-  const Decision decision = consult.ordered ? Decision{*consult.ordered}
-                            : schedule_.kind() == Schedule::Kind::novel
-                                ? policy.decide(consult, *context.counts)
-                                : scheduled(context, consult);
-  if (decision.injection == COALMINE_INJECT_NOTHING) return decision;
-  const std::uint64_t ordinal = ++session_.injections;
-  if (ordinal > session_.plan.last_injection) {
-    policy.honour(decision, *context.counts);
-    return {};
-  }
-  point = {context.id, context.hits, ordinal};
-  ++process_->requests;
-  return decision;
+  if (is_quiet(context)) return {};
+  return consult.ordered ? Decision{*consult.ordered} : scheduled(context, consult);
 }
 
 void Injector::note_refusable(StackContext& context) {
@@ -65,20 +45,14 @@ Decision Injector::scheduled(StackContext& context, const Occasion& consult) {
                           : COALMINE_INJECT_NOTHING};
 }
 
-Scrutiny Injector::scrutiny_of_birth(StackContext& context, bool under_test) {
-  ++process_->births;
-  if (++context.births == hits_shared) context.stop_sharing();
+[[gnu::noinline]] bool Injector::spares(const StackContext& context) {
   bool is_spared = false;
   for (const Avoidance& avoidance : context.sparings) {
     if (avoidance.birth != 0 && avoidance.birth != context.births) continue;
     quiet_until_ = std::max(quiet_until_, policy.consults() + avoidance.quiet_consults);
     is_spared = true;
   }
-  if (is_spared) return Scrutiny::spare;
-  const Guarding guarding = session_.plan.guarding;
-  if (guarding == Guarding::none || guarding == Guarding::keep) return Scrutiny::none;
-  const Scrutiny scrutiny = policy.scrutiny_of_birth(*context.counts, under_test);
-  return scrutiny == Scrutiny::none && guarding == Guarding::all ? Scrutiny::sample : scrutiny;
+  return is_spared;
 }
 
 bool Injector::is_marked(const InjectionPoint& point) const {

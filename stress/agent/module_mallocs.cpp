@@ -37,7 +37,7 @@ void* allocate_guarded(const Caller& caller, std::size_t size, Contents contents
   const Agent::Turn agent;
   const Guarding guarding = agent->plan.guarding;
   if (guarding == Guarding::none || guarding == Guarding::keep) return nullptr;
-  const Module* library = agent->modules.containing(caller.pc);
+  const Module* library = agent->unwinder.module_of(caller);
   if (library == nullptr || library->is_hidden) return nullptr;
   const coalmine_host& host = heap->host;
   const bool is_interpreters = library == heap->interpreter;
@@ -58,6 +58,7 @@ void* allocate_guarded(const Caller& caller, std::size_t size, Contents contents
 
 // 0 leaves the block to malloc.
 std::size_t followed_size(void*& block) {
+  if (BlockPool::holds(block)) return BlockPool::capacity_of(block);
   if (block == nullptr || reinterpret_cast<std::uintptr_t>(block) % page_size != 0 ||
       Agent::is_in_this_thread())
     return 0;

@@ -52,6 +52,14 @@ coalmine_site site_of(const Turn& agent, const Caller& caller) {
   return site;
 }
 
+// Most births are made by a function that has just consulted.
+coalmine_site birthplace_of(const Turn& agent, const Caller& caller) {
+  coalmine_site& consulted = this_threads_heap->consulted;
+  StackContext* context = consulted.context != nullptr ? agent->contexts.within(consulted, caller) : nullptr;
+  if (context == nullptr) return site_of(agent, caller);
+  return {caller, context, std::exchange(consulted, {}).under_test};
+}
+
 void count_birth(const Turn& agent) {
   ++live;
   ++agent->process->allocations;
@@ -78,7 +86,8 @@ int consult(const Caller* caller, std::size_t bytes, unsigned abilities) {
   }
   const coalmine_request request{
       bytes, {.full = price_of_roots + live}, (abilities & COALMINE_CAN_REFUSE) != 0};
-  switch (agent->consult(*heap, site_of(agent, *caller), request)) {
+  heap->consulted = site_of(agent, *caller);
+  switch (agent->consult(*heap, heap->consulted, request)) {
     case COALMINE_INJECT_NOTHING: return COALMINE_PROCEED;
     case COALMINE_INJECT_REFUSAL: return COALMINE_REFUSE;
     default: return COALMINE_COLLECT;
@@ -96,7 +105,7 @@ void collected() {
 void* allocate(const Caller* caller, std::size_t size, int zeroed) {
   const Turn agent(own_heap());
   count_birth(agent);
-  return agent->blocks.allocate(site_of(agent, *caller), size,
+  return agent->blocks.allocate(birthplace_of(agent, *caller), size,
                                 zeroed != 0 ? Contents::zeroes : Contents::junk);
 }
 
@@ -105,7 +114,7 @@ void release(const Caller* caller, void* block) {
   const Turn agent(own_heap());
   count_death(agent);
   block = agent->holders.unaliased(block);
-  agent->blocks.release(*caller, block, agent->blocks.guarded.size_of(block));
+  agent->blocks.release(*caller, block, agent->blocks.size_of(block));
 }
 
 void* reallocate(const Caller* caller, void* block, std::size_t size) {
@@ -116,7 +125,7 @@ void* reallocate(const Caller* caller, void* block, std::size_t size) {
   }
   const Turn agent(own_heap());
   block = agent->holders.unaliased(block);
-  return agent->blocks.resize(site_of(agent, *caller), block, agent->blocks.guarded.size_of(block), size);
+  return agent->blocks.resize(site_of(agent, *caller), block, agent->blocks.size_of(block), size);
 }
 
 void ready() {
@@ -129,7 +138,7 @@ void pause(int change) { own_heap()->pauses = std::max(own_heap()->pauses + chan
 void born(const Caller* caller, void* slot, std::size_t size) {
   const Turn agent(own_heap());
   count_birth(agent);
-  agent->slots.born(site_of(agent, *caller), slot, size);
+  agent->slots.born(birthplace_of(agent, *caller), slot, size);
 }
 
 int swept(const Caller* caller, void* slot, std::size_t size) {

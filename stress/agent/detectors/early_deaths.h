@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <unordered_set>
+#include <utility>
 
 namespace coalmine::stress {
 
@@ -19,7 +20,8 @@ class EarlyDeaths {
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
       if (blocks_[i] != block) continue;
       blocks_[i] = nullptr;
-      return seen_.insert(contexts_[i] * 31 + collecting_context).second;
+      const std::uint64_t pair = contexts_[i] * 31 + collecting_context;
+      return std::exchange(recently_seen_[pair >> 58], pair) != pair && seen_.insert(pair).second;
     }
     return false;
   }
@@ -29,6 +31,7 @@ class EarlyDeaths {
   std::array<std::uint64_t, 8> contexts_{};
   std::size_t births_ = 0;
   std::unordered_set<std::uint64_t> seen_;
+  std::array<std::uint64_t, 64> recently_seen_{};
 };
 
 }  // namespace coalmine::stress

@@ -89,32 +89,32 @@ void* GuardedBlocks::take_pages(std::size_t bytes) {
 }
 
 bool GuardedBlocks::seal(void* block) {
-  Life& life = *life_of(block);
+  const auto entry = lives_.find(reinterpret_cast<std::uintptr_t>(block));
+  Life& life = entry->second;
   life.is_over = true;
   --live_;
   const std::size_t bytes = bytes_to_seal(block, life);
   const int callers_errno = errno;
   // A locked page cannot have a guard region.
-  const bool is_sealed =
-      bytes == 0 || (method_ == Method::guard_regions && madvise(block, bytes, install_guard_region) == 0) ||
-      map(block, bytes, PROT_NONE, MAP_FIXED) != nullptr;
+  const bool is_region = method_ == Method::guard_regions && madvise(block, bytes, install_guard_region) == 0;
+  const bool is_sealed = bytes == 0 || is_region || map(block, bytes, PROT_NONE, MAP_FIXED) != nullptr;
   while (sealed_.size() >= sealed_limit_ || sealed_bytes_ > sealed_bytes_limit) give_up_oldest();
   errno = callers_errno;
-  sealed_.push_back(reinterpret_cast<std::uintptr_t>(block));
+  sealed_.push_back({entry, is_region});
   sealed_bytes_ += bytes;
   return is_sealed;
 }
 
 void GuardedBlocks::give_up_oldest() {
-  const auto oldest = lives_.find(sealed_.front());
+  const auto [oldest, is_region] = sealed_.front();
   void* pages = reinterpret_cast<void*>(oldest->first);
   const bool is_from_malloc = oldest->second.is_from_malloc;
   const std::size_t bytes = bytes_to_seal(pages, oldest->second);
   // Unmapping single pages would cut the mappings into ever more pieces.
   if (!is_from_malloc && bytes > page_size) {
     munmap(pages, bytes);
-  } else if ((method_ != Method::guard_regions || madvise(pages, bytes, remove_guard_region) == 0) &&
-             mprotect(pages, bytes, PROT_READ | PROT_WRITE) == 0) {
+  } else if (is_region ? madvise(pages, bytes, remove_guard_region) == 0
+                       : mprotect(pages, bytes, PROT_READ | PROT_WRITE) == 0) {
     is_from_malloc ? std::free(pages) : fresh_pages_.push_back(pages);
   }
   sealed_bytes_ -= bytes;

@@ -59,6 +59,12 @@ class GuardedBlocks {
  private:
   enum class Method { guard_regions, mappings, none };
 
+  using Lives = std::map<std::uintptr_t, Life>;
+  struct Sealed {
+    Lives::iterator entry;
+    bool is_region;
+  };
+
   void* take_pages(std::size_t bytes);
   void give_up_oldest();
 
@@ -68,8 +74,8 @@ class GuardedBlocks {
   std::uint32_t serials_ = 0;
   std::size_t live_ = 0;
   std::size_t sealed_bytes_ = 0;
-  std::map<std::uintptr_t, Life> lives_;
-  std::deque<std::uintptr_t> sealed_;  // oldest first
+  Lives lives_;
+  std::deque<Sealed> sealed_;  // oldest first
   std::vector<void*> fresh_pages_;
   std::string copy_for_leak_checker_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -30,6 +31,13 @@ struct Junk {
     return Junk{static_cast<std::uint32_t>(word >> 24) % junk_serials, (word >> 12) % places * sizeof mark};
   }
 };
+
+// For the start of a small block that has no record.
+inline constexpr auto plain_junk = [] {
+  std::array<std::uintptr_t, 32> words{};
+  words.fill(Junk::mark);
+  return words;
+}();
 
 // Fills the bytes from `from` on. The tail of a huge block is left alone: the program may never touch it.
 inline void fill_with_junk(void* block, std::size_t from, std::size_t size, std::uint32_t serial) {

@@ -22,17 +22,34 @@ bool protect(const auto& page, int access) {
   return mprotect(reinterpret_cast<void*>(page.start), page.size, access) == 0;
 }
 
-// Such a handler would be killed at its first system call, or its first touch of a watched page.
-bool any_handler_blocks_traps() {
+struct ProgramsHandlers {
+  bool block_traps =
+      false;  // such a one would be killed at its first system call, or touch of a watched page
+  bool show_in_mask = true;  // each blocks its own signal while it runs
+};
+
+ProgramsHandlers read_handlers() {
+  ProgramsHandlers handlers;
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action{};
     if (std::ranges::count(fault_signals, signal) != 0 || __sigaction(signal, nullptr, &action) != 0 ||
         action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
       continue;
-    if (std::ranges::any_of(trap_signals, [&](int trap) { return sigismember(&action.sa_mask, trap) != 0; }))
-      return true;
+    handlers.block_traps |=
+        std::ranges::any_of(trap_signals, [&](int trap) { return sigismember(&action.sa_mask, trap) != 0; });
+    handlers.show_in_mask &= (action.sa_flags & SA_NODEFER) == 0;
   }
-  return false;
+  return handlers;
+}
+
+constexpr std::uint64_t all_but_faults = [] {
+  std::uint64_t mask = ~std::uint64_t{0};
+  for (const int signal : fault_signals) mask &= ~(std::uint64_t{1} << (signal - 1));
+  return mask;
+}();
+
+void change_mask(int how, std::uint64_t mask, std::uint64_t* before) {
+  syscall(SYS_rt_sigprocmask, how, &mask, before, sizeof mask);
 }
 
 // Libunwind reads the loader's record of each library with every signal blocked, so a fault there is fatal.
@@ -49,7 +66,11 @@ bool holds_loaders_record(std::uintptr_t page) {
 
 bool PageWatch::open(std::int64_t accesses) {
   close();
-  if (__libc_single_threaded == 0 || any_handler_blocks_traps() || !divert_system_calls()) return false;
+  if (__libc_single_threaded == 0) return false;
+  const ProgramsHandlers handlers = read_handlers();
+  if (handlers.block_traps || !divert_system_calls()) return false;
+  handlers_show_in_mask_ = handlers.show_in_mask;
+  is_entered_ = true;
   if (!is_paused_) pause();
   accesses_left_ = accesses;
   const bool is_protected = choose_pages() && std::ranges::all_of(pages(), [](const Page& page) {
@@ -106,23 +127,36 @@ void PageWatch::close() {
   page_count_ = 0;
 }
 
+// Most visits make no system call, so the pause waits for one where it can.
+void PageWatch::enter() {
+  is_entered_ = true;
+  if (!handlers_show_in_mask_) pause();
+}
+
 // A handler that ran now would make its system calls undiverted, so signals wait.
 void PageWatch::pause() {
   system_calls_blocked_ = 0;
-  sigset_t others;
-  sigfillset(&others);
-  for (const int signal : fault_signals) sigdelset(&others, signal);
-  set_signal_mask(SIG_BLOCK, others, &programs_mask_);
+  change_mask(SIG_BLOCK, all_but_faults, &programs_mask_);
   is_paused_ = true;
 }
 
+// Pauses if the interrupted code is the agent's, and not a handler of the program's that runs on top of it.
+bool PageWatch::pauses_in(ucontext_t& interrupted) {
+  auto& mask = reinterpret_cast<SignalMask&>(interrupted.uc_sigmask);
+  if (!is_entered_ || mask != programs_mask_) return false;
+  mask |= all_but_faults;
+  return is_paused_ = true;
+}
+
 void PageWatch::resume() {
+  if (!is_paused_ && std::ranges::any_of(pages(), &Page::is_lifted)) pause();
+  is_entered_ = false;
+  if (!std::exchange(is_paused_, false)) return;
   protect_again();
-  is_paused_ = false;
   sigset_t pending;
   // One that has waited is about to be delivered.
   if (is_open() && (sigpending(&pending) != 0 || sigisemptyset(&pending) == 0)) close();
-  set_signal_mask(SIG_SETMASK, programs_mask_, nullptr);
+  change_mask(SIG_SETMASK, programs_mask_, nullptr);
   system_calls_blocked_ = is_open() ? 1 : 0;
 }
 
@@ -141,7 +175,7 @@ bool PageWatch::absorbs(const siginfo_t& signal, ucontext_t& interrupted, std::o
   system_calls_blocked_ = 0;
   bool is_ours = true;
   if (signal.si_signo == SIGSYS && signal.si_code == diverted_system_call) {
-    close();
+    if (!pauses_in(interrupted)) close();
     registers[REG_RIP] -= system_call_length;
   } else if (is_step_trap(signal) && has_stepped_) {
     // A handler may have run between the lifting and the step, and closed the watch.
@@ -150,7 +184,7 @@ bool PageWatch::absorbs(const siginfo_t& signal, ucontext_t& interrupted, std::o
   } else if (signal.si_signo == SIGSEGV && signal.si_code > 0 && page != pages().end() && !page->is_lifted) {
     stale = slots_.judge(address, is_write_fault(interrupted), interrupted);
     page->is_lifted = protect(*page, PROT_READ | PROT_WRITE);
-    if (!stale && !is_paused_) registers[REG_EFL] |= trap_flag;
+    if (!stale && !is_entered_) registers[REG_EFL] |= trap_flag;
     has_stepped_ = true;
   } else {
     is_ours = false;

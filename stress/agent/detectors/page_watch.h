@@ -22,10 +22,10 @@ class PageWatch {
   // are let through, and a page that it touches stays lifted until it leaves.
   void enter_agent() {
     if (is_open()) [[unlikely]]
-      pause();
+      enter();
   }
   void leave_agent() {
-    if (is_paused_) [[unlikely]]
+    if (is_entered_) [[unlikely]]
       resume();
   }
 
@@ -33,6 +33,8 @@ class PageWatch {
   bool absorbs(const siginfo_t& signal, ucontext_t& interrupted, std::optional<StaleAccess>& stale);
 
  private:
+  using SignalMask = std::uint64_t;  // as the kernel has it
+
   struct Page {
     std::uintptr_t start;
     std::size_t size;  // more than a page for the middle of a large slot, which has no neighbours
@@ -41,7 +43,9 @@ class PageWatch {
 
   bool choose_pages();
   bool divert_system_calls();
+  void enter();
   void pause();
+  bool pauses_in(ucontext_t& interrupted);
   void resume();
   void protect_again();
   std::span<Page> pages() { return std::span(pages_).first(page_count_); }
@@ -50,9 +54,11 @@ class PageWatch {
   std::array<Page, 64> pages_;
   std::size_t page_count_ = 0;
   std::int64_t accesses_left_ = 0;
-  bool is_paused_ = false;
+  bool is_entered_ = false;  // the agent has been, since the watch was open
+  bool is_paused_ = false;   // and its system calls are let through
+  bool handlers_show_in_mask_ = false;
   bool has_stepped_ = false;
-  sigset_t programs_mask_;
+  SignalMask programs_mask_ = 0;
   volatile char system_calls_blocked_ = 0;  // the kernel reads this
 };
 

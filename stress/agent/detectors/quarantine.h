@@ -1,4 +1,4 @@
-// Freed blocks that had no guard. They are overwritten, so that a stale read goes wrong, and kept from libc
+// Freed blocks that had no guard. They are overwritten, so that a stale read goes wrong, and kept from reuse
 // for a while, so that a stale write shows.
 #pragma once
 
@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+
+#include "stress/agent/detectors/block_pool.h"
 
 namespace coalmine::stress {
 
@@ -40,12 +42,14 @@ class Quarantine {
   }
 
   // Says whether it was untouched.
-  bool release_oldest() {
+  bool release_oldest(BlockPool& pool) {
     const Entry entry = ring_[oldest_++ % ring_.size()];
     const bool untouched = is_scribbled(entry.block, entry.size);
     bytes_ -= entry.size;
-    __builtin_prefetch(ring_[(oldest_ + 4) % ring_.size()].block);
-    std::free(entry.block);
+    const auto* ahead = static_cast<const char*>(ring_[(oldest_ + 4) % ring_.size()].block);
+    __builtin_prefetch(ahead - 8);
+    __builtin_prefetch(ahead + 56);
+    BlockPool::holds(entry.block) ? pool.release(entry.block) : std::free(entry.block);
     return untouched;
   }
 

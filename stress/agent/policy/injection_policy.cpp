@@ -1,42 +1,14 @@
 #include "stress/agent/policy/injection_policy.h"
 
-#include <bit>
-
-#include "findings/schedule.h"
-
 namespace coalmine::stress {
 namespace {
 
-// A size that a context has not seen means new data, and the next allocations are what would sweep it.
-constexpr std::uint64_t consults_on_alert = 3;
-
-constexpr std::int64_t guard_work = 200;
 constexpr std::int64_t work_per_watched_access = 600;
-
-// A count that two processes raise at once may lose a step, which only makes a context novel for longer.
-std::uint32_t count_up(std::atomic<std::uint32_t>& count) {
-  const std::uint32_t raised = count.load(std::memory_order_relaxed) + 1;
-  count.store(raised, std::memory_order_relaxed);
-  return raised;
-}
-
-bool meets_new_size(ContextCounts& counts, std::size_t bytes) {
-  const std::uint32_t size_class = 1U << (std::bit_width(bytes) % 32);
-  return (counts.size_classes.load(std::memory_order_relaxed) & size_class) == 0 &&
-         (counts.size_classes.fetch_or(size_class) & size_class) == 0;
-}
 
 }  // namespace
 
-Decision InjectionPolicy::decide(const Occasion& consult, ContextCounts& counts) {
-  if (consult.under_test && meets_new_size(counts, consult.request.bytes))
-    alert_until_ = consults_ + consults_on_alert;
-  const std::uint32_t hit = counts.hits.load(std::memory_order_relaxed) + 1;
-  // Most consults are of this kind.
-  if (!consult.under_test && consult.request.visit == 0 && !Schedule::is_novel(hit) && !is_alert()) {
-    count_up(counts.hits);
-    return {};
-  }
+[[gnu::noinline]] Decision InjectionPolicy::decide_new(const Occasion& consult, ContextCounts& counts,
+                                                       std::uint32_t hit) const {
   Decision decision = choose(consult, hit);
   decision.is_novel_hit = decision.injection != COALMINE_INJECT_NOTHING && Schedule::is_novel(hit);
   if (!decision.is_novel_hit) count_up(counts.hits);
@@ -74,23 +46,11 @@ Decision InjectionPolicy::choose(const Occasion& consult, std::uint32_t hit) con
     if (offer(COALMINE_INJECT_YOUNG, {Purpose::new_place, Priority::low, young})) return decision;
   }
   if (is_novel && offer(cheapest, {Purpose::novel_hit, priority, lowest_price})) return decision;
-  if (priority == Priority::high && (is_novel || consult.wants_hot_hits) &&
-      offer(cheapest, {Purpose::hot_hit, priority, lowest_price}))
-    return decision;
-  if (consult.is_essential && lowest_price != 0) decision = {cheapest};
+  if (priority == Priority::high && (is_novel || consult.wants_hot_hits))
+    decision = hot_hit(consult.request.prices);
+  if (decision.injection == COALMINE_INJECT_NOTHING && consult.is_essential && lowest_price != 0)
+    decision = {cheapest};
   return decision;
-}
-
-void InjectionPolicy::honour(const Decision& decision, ContextCounts& counts) {
-  budget_.pay(decision.expense);
-  if (decision.is_novel_hit) count_up(counts.hits);
-}
-
-Scrutiny InjectionPolicy::scrutiny_of_birth(ContextCounts& counts, bool under_test) {
-  if (Schedule::is_novel(count_up(counts.births)) || is_alert()) return Scrutiny::novel;
-  if (is_at_new_place_ && buy({Purpose::new_place, Priority::low, guard_work})) return Scrutiny::novel;
-  return buy({Purpose::guard, under_test ? Priority::high : Priority::low, guard_work}) ? Scrutiny::sample
-                                                                                        : Scrutiny::none;
 }
 
 std::int64_t InjectionPolicy::watch_length(Watched watched) {
@@ -106,12 +66,6 @@ std::int64_t InjectionPolicy::watch_length(Watched watched) {
           : std::clamp(budget_.left(expense) / work_per_watched_access / 40, shortest, longest);
   expense.work = length * work_per_watched_access;
   return buy(expense) ? length : 0;
-}
-
-bool InjectionPolicy::buy(const Expense& expense) {
-  const bool affords = budget_.affords(expense);
-  if (affords) budget_.pay(expense);
-  return affords;
 }
 
 }  // namespace coalmine::stress

@@ -71,7 +71,9 @@ class WorkBudget {
     if (expense.work <= savings(expense)) {
       spent_[expense.account()] += expense.work;
     } else {
-      (*grants_spent_)[expense.account()] += expense.work;
+      // If two processes pay at once, one may get its work for nothing.
+      auto& spent = (*grants_spent_)[expense.account()];
+      spent.store(spent.load(std::memory_order_relaxed) + expense.work, std::memory_order_relaxed);
     }
   }
 

@@ -33,29 +33,46 @@ void for_each_frame(Unwinder& unwinder, const Caller& caller, Visit visit, auto.
 
 }  // namespace
 
-void StackContext::stop_sharing() {
+[[gnu::noinline]] void StackContext::stop_sharing() {
   own.counts.hits = counts->hits.load();
   own.counts.births = counts->births.load();
   own.counts.size_classes = counts->size_classes.load();
   counts = &own.counts;
 }
 
-[[gnu::noinline]] std::uint64_t Contexts::hash_of(const Caller& caller) {
-  KnownStacks::Stack& stack = stacks_.begin(caller);
+[[gnu::noinline, gnu::flatten]] StackContext& Contexts::walk(const Caller& caller, std::uint64_t key) {
+  if (std::exchange(unloads_, unwinder_.unloads()) != unwinder_.unloads()) stacks_.clear();
   std::uint64_t hash = 0;
-  for_each_frame(
-      unwinder_, caller, [&](const CallSite& site, bool) { hash = mixed(hash, site); },
-      [&](const Caller& at) { stack.add(at); });
-  return stack.hash = hash;
+  const auto mix = [&](const CallSite& site, bool) { hash = mixed(hash, site); };
+  KnownStacks::Stack* stack = stacks_.begin(caller);
+  if (stack == nullptr) {
+    for_each_frame(unwinder_, caller, mix);
+    return recall(id_of(hash, key), caller);
+  }
+  for_each_frame(unwinder_, caller, mix, [&](const Caller& at) { stack->add(at); });
+  stack->hash = hash;
+  return *(stack->context = &recall(id_of(hash, key), caller));
 }
 
-StackContext& Contexts::of(const Caller& caller, std::uint64_t key) {
-  if (std::exchange(unloads_, unwinder_.unloads()) != unwinder_.unloads()) [[unlikely]]
-    stacks_.clear();
-  const KnownStacks::Stack* known = stacks_.find(caller);
-  const std::uint64_t id =
-      ((known != nullptr ? known->hash : hash_of(caller)) + key * 0x9e3779b97f4a7c15) | 1;  // 0 means none
-  StackContext*& recent = recent_[id >> 54];
+[[gnu::flatten]] StackContext* Contexts::within(const coalmine_site& outer, const Caller& caller) {
+  constexpr int most_calls = 4;
+  std::uint64_t hash = 0;
+  int depth = 0;
+  bool is_within = false;
+  Caller at = caller;
+  unwinder_.walk(
+      caller,
+      [&](const CallSite& site, std::uintptr_t) {
+        hash = mixed(hash, site);
+        is_within = at.sp == outer.caller.sp && unwinder_.is_in_function(site, outer.caller);
+        return at.sp < outer.caller.sp && ++depth < most_calls;
+      },
+      [&](const Caller& next) { at = next; });
+  return is_within ? &recall(id_of(hash, outer.context->id), caller) : nullptr;
+}
+
+StackContext& Contexts::recall(std::uint64_t id, const Caller& caller) {
+  StackContext*& recent = recent_[id >> 52];
   if (recent == nullptr || recent->id != id) recent = &look_up(id, caller);
   return *recent;
 }
@@ -70,7 +87,7 @@ std::uint64_t Contexts::inner_site_of(const Caller& caller) {
   return id;
 }
 
-StackContext& Contexts::look_up(std::uint64_t id, const Caller& caller) {
+[[gnu::noinline]] StackContext& Contexts::look_up(std::uint64_t id, const Caller& caller) {
   const auto [entry, is_new] = known_.try_emplace(id);
   StackContext& context = entry->second;
   if (!is_new) return context;

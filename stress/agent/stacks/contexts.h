@@ -15,6 +15,7 @@ struct StackContext : coalmine_context {
   std::uint64_t site;  // as a Schedule knows it
   std::uint64_t hits;  // in this process
   std::uint64_t births;
+  std::uint64_t injections;
   std::size_t first_size;  // of a birth
   SharedContext* shared;
   ContextCounts* counts;
@@ -34,13 +35,29 @@ class Contexts {
  public:
   Contexts(Session& session, Unwinder& unwinder) : session_(session), unwinder_(unwinder) {}
 
-  StackContext& of(const Caller& caller, std::uint64_t key = 0);
+  [[gnu::always_inline]] StackContext& of(const Caller& caller, std::uint64_t key = 0) {
+    KnownStacks::Stack* stack = unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
+    if (stack == nullptr) return walk(caller, key);
+    const std::uint64_t id = id_of(stack->hash, key);
+    if (stack->context->id != id) stack->context = &recall(id, caller);
+    return *stack->context;
+  }
+
+  // Saves a second walk, if the function in which `outer` was identified has made this call. Otherwise null.
+  StackContext* within(const coalmine_site& outer, const Caller& caller);
+
   const StackContext& with_id(std::uint64_t id) { return known_[id]; }
 
   std::uint64_t inner_site_of(const Caller& caller);
 
  private:
-  std::uint64_t hash_of(const Caller& caller);
+  // 0 means none.
+  static std::uint64_t id_of(std::uint64_t hash, std::uint64_t key) {
+    return (hash + key * 0x9e3779b97f4a7c15) | 1;
+  }
+
+  StackContext& walk(const Caller& caller, std::uint64_t key);
+  StackContext& recall(std::uint64_t id, const Caller& caller);
   StackContext& look_up(std::uint64_t id, const Caller& caller);
   SharedContext* share(std::uint64_t id, const Caller& caller);
 
@@ -49,7 +66,7 @@ class Contexts {
   KnownStacks stacks_;
   std::uint32_t unloads_ = 0;
   std::unordered_map<std::uint64_t, StackContext> known_;
-  std::array<StackContext*, 1024> recent_{};
+  std::array<StackContext*, 4096> recent_{};
 };
 
 }  // namespace coalmine::stress

@@ -9,6 +9,8 @@
 
 namespace coalmine::stress {
 
+struct StackContext;
+
 class KnownStacks {
  public:
   struct Stack {
@@ -19,7 +21,8 @@ class KnownStacks {
 
     std::uintptr_t sp, pc;
     std::uint64_t hash;
-    std::size_t count;  // more than fit, if it is too deep to keep
+    StackContext* context;  // the latest that it had
+    std::size_t count;      // more than fit, if it is too deep to keep
     std::array<Word, 28> words;
 
     void add(const Caller& at) {
@@ -30,6 +33,7 @@ class KnownStacks {
     // In order, since a place is known to be in the stack only if the frames before it are the same.
     bool is_at(const Caller& caller) const {
       if (sp != caller.sp || pc != caller.pc || count > words.size()) return false;
+#pragma GCC unroll 4
       for (const Word& word : std::span(words).first(count)) {
         if (*word.place != word.value) return false;
       }
@@ -37,34 +41,49 @@ class KnownStacks {
     }
   };
 
-  const Stack* find(const Caller& caller) {
+  [[gnu::always_inline]] Stack* find(const Caller& caller) {
     Set& set = set_of(caller);
-    for (auto stack = set.begin(); stack != set.end() && *stack != nullptr; ++stack) {
-      if ((*stack)->is_at(caller)) return stack->get();
+    if (set.misses >= most_misses) return nullptr;
+#pragma GCC unroll 1
+    for (const std::unique_ptr<Stack>& stack : set.stacks) {
+      if (stack == nullptr) break;
+      if (!stack->is_at(caller)) continue;
+      if (set.misses > 0) [[unlikely]]
+        --set.misses;
+      return stack.get();
     }
     return nullptr;
   }
 
-  // In place of the oldest of its set.
-  Stack& begin(const Caller& caller) {
+  // For one that was not found, in place of the oldest of its set. Null if it is not worth keeping: in
+  // recursive code few stacks come again, so a set that keeps missing rests for a while.
+  Stack* begin(const Caller& caller) {
     Set& set = set_of(caller);
-    std::rotate(set.begin(), set.end() - 1, set.end());
-    if (set.front() == nullptr) set.front() = std::make_unique<Stack>();
-    Stack& stack = *set.front();
+    if (++set.misses == most_misses + rest) set.misses = most_misses / 2;
+    if (set.misses >= most_misses) return nullptr;
+    std::rotate(set.stacks.begin(), set.stacks.end() - 1, set.stacks.end());
+    if (set.stacks.front() == nullptr) set.stacks.front() = std::make_unique<Stack>();
+    Stack& stack = *set.stacks.front();
     stack.sp = caller.sp, stack.pc = caller.pc, stack.count = 0;
-    return stack;
+    return &stack;
   }
 
   void clear() { sets_ = {}; }
 
  private:
-  using Set = std::array<std::unique_ptr<Stack>, 8>;
+  static constexpr std::uint64_t most_misses = 32;
+  static constexpr std::uint64_t rest = 2048;
+
+  struct Set {
+    std::uint64_t misses;
+    std::array<std::unique_ptr<Stack>, 7> stacks;
+  };
 
   Set& set_of(const Caller& caller) {
     return sets_[(caller.sp ^ caller.pc << 20) * 0x9e3779b97f4a7c15 >> 57];
   }
 
-  std::array<Set, 128> sets_;
+  std::array<Set, 128> sets_{};
 };
 
 }  // namespace coalmine::stress

@@ -50,9 +50,7 @@ bool is_inside(ucontext_t& interrupted, void (*function)(void*)) {
   return false;
 }
 
-CallSite& Unwinder::look_up(Caller at) {
-  CallSite*& recent = recent_[at.pc % recent_.size()];
-  if (recent != nullptr && recent->pc == at.pc) return *recent;
+[[gnu::noinline]] CallSite& Unwinder::find(Caller at) {
   CallSite& site = sites_[at.pc];
   if (site.pc != at.pc) {
     const int callers_errno = errno;
@@ -60,7 +58,7 @@ CallSite& Unwinder::look_up(Caller at) {
     site = learn(at);
     errno = callers_errno;
   }
-  return *(recent = &site);
+  return site;
 }
 
 namespace {
@@ -96,7 +94,7 @@ CallSite Unwinder::learn(const Caller& at) {
   const Module* module = modules_.containing(at.pc - 1);
   if (module == nullptr) return {{}, at.pc};
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
-  CallSite site{{}, at.pc, {}, (module->id + at.pc - module->base) * scatter, module};
+  CallSite site{{}, at.pc, (module->id + at.pc - module->base) * scatter, module};
   FrameRule& rule = site;
 
   const std::uint64_t key = (module->edition + at.pc - module->base) * scatter;
@@ -121,7 +119,7 @@ void Unwinder::forget_unloaded_code() {
   if (!modules_.any_unloaded()) return;
   ++unloads_;
   unw_flush_cache(unw_local_addr_space, 0, 0);
-  // Guesses point at these, so they stay in place and match nothing.
+  // Positions point at these, so they stay in place and match nothing.
   for (auto& [pc, site] : sites_) {
     if (site.module != modules_.containing(pc - 1)) site.pc = 0;
   }

@@ -18,9 +18,10 @@ using Caller = coalmine_caller;
 // A return address.
 struct CallSite : FrameRule {
   std::uintptr_t pc;
-  std::array<CallSite*, 2> usual_callers;  // guesses, which save a look-up
-  std::uint64_t id;                        // the same in every run
+  std::uint64_t id;  // the same in every run
   const Module* module;
+
+  bool is_hidden() const { return module != nullptr && module->is_hidden; }
 
   Activation activation(std::uintptr_t frame) const {
     return {module->address_of(pc - 1), function, static_cast<std::uint32_t>(frame)};
@@ -38,13 +39,25 @@ class Unwinder {
   // is told of each return address that is read.
   template <typename Visit, typename OnStep = void (*)(const Caller&)>
   void walk(Caller at, Visit visit, OnStep on_step = [](const Caller&) {}) {
-    for (CallSite* site = &site_of(at, innermost_[at.pc % innermost_.size()]);;) {
-      const bool has_caller = step(*site, at);
-      const bool is_hidden = site->module != nullptr && site->module->is_hidden;
-      if ((!is_hidden && !visit(*site, at.sp)) || !has_caller) return;
+    for (Position* position = &position_of(at.sp);;) {
+      if (position->site->pc != at.pc) [[unlikely]]
+        position->site = &look_up(at);
+      const CallSite& site = *position->site;
+      const bool has_caller = step(site, at);
+      if ((!site.is_hidden() && !visit(site, at.sp)) || !has_caller) return;
       on_step(at);
-      site = &site_of(at, site->usual_callers);
+      if (position->next->sp != at.sp) [[unlikely]]
+        position->next = &position_of(at.sp);
+      position = position->next;
     }
+  }
+
+  // Quicker than Modules::containing.
+  const Module* module_of(const Caller& caller) { return look_up(caller).module; }
+
+  bool is_in_function(const CallSite& site, const Caller& caller) {
+    const CallSite& other = look_up(caller);
+    return site.module == other.module && site.function == other.function;
   }
 
   void capture(const Caller& caller, StackSnapshot& snapshot);
@@ -70,23 +83,37 @@ class Unwinder {
     return at.pc != 0;
   }
 
-  CallSite& site_of(const Caller& at, std::array<CallSite*, 2>& guesses) {
-    for (CallSite* guess : guesses) {
-      if (guess != nullptr && guess->pc == at.pc) [[likely]]
-        return *guess;
-    }
-    guesses = {&look_up(at), guesses[0]};
-    return *guesses[0];
+  // What the last walk found at one depth of the stack. Outer frames seldom change between two walks, and a
+  // step that is guessed does not have to wait for the one before.
+  struct Position {
+    std::uintptr_t sp;
+    const CallSite* site;
+    Position* next;
+  };
+
+  Position& position_of(std::uintptr_t sp) {
+    Position& position = positions_[sp / 16 % positions_.size()];
+    if (position.next == nullptr) position = {sp, &nowhere, &position};
+    position.sp = sp;
+    return position;
   }
 
-  CallSite& look_up(Caller at);
+  [[gnu::always_inline]] CallSite& look_up(const Caller& at) {
+    CallSite*& recent = recent_[at.pc % recent_.size()];
+    if (recent == nullptr || recent->pc != at.pc) [[unlikely]]
+      recent = &find(at);
+    return *recent;
+  }
+
+  CallSite& find(Caller at);
   CallSite learn(const Caller& at);
 
   Session& session_;
   Modules& modules_;
   std::uint32_t unloads_ = 0;
   std::unordered_map<std::uintptr_t, CallSite> sites_;
-  std::array<std::array<CallSite*, 2>, 64> innermost_{};
+  static constexpr CallSite nowhere{};
+  std::array<Position, 256> positions_{};
   std::array<CallSite*, 1024> recent_{};
 };
 

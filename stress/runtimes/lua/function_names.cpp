@@ -25,7 +25,7 @@ FunctionNames::FunctionNames(lua_State* main_thread, const Dialect& dialect) : r
 
 void FunctionNames::name(const void* function) {
   read_closure();
-  if (!told_.insert(function).second) return;
+  if (std::exchange(last_told_, function) == function || !told_.insert(function).second) return;
   Dl_info symbol{};
   if (!found_.contains(function) && dladdr(function, &symbol) != 0 && symbol.dli_saddr == function &&
       std::string_view(symbol.dli_sname).starts_with("luaopen_"))

@@ -45,6 +45,7 @@ class FunctionNames {
   lua_State* reader_ = nullptr;  // a thread whose stack is free to use
   std::unordered_map<const void*, Name> found_;
   std::unordered_set<const void*> told_;
+  const void* last_told_ = nullptr;
   std::unordered_map<const void*, const void*> makers_;
   const void* closure_ = nullptr;
   const void* maker_ = nullptr;

@@ -20,14 +20,17 @@ class Places {
       place += call.position * (call.position ^ 0x9e3779b97f4a7c15);
     });
     std::uint64_t& worn = recently_worn_[(place >> 32) % recently_worn_.size()];
-    if (worn == place) return 0;
+    return worn == place ? 0 : count(place, worn);
+  }
+
+ private:
+  [[gnu::noinline]] int count(std::uint64_t place, std::uint64_t& worn) {
     if (visits_.size() == most_known) visits_.clear();
     if (int& visits = visits_[place]; visits < new_visits) return ++visits;
     worn = place;
     return 0;
   }
 
- private:
   static constexpr int depth = 6;
   static constexpr int new_visits = 4;
   static constexpr std::size_t most_known = 1 << 18;

@@ -60,23 +60,17 @@ void* LuaState::allocate(void* self, void* block, std::size_t old_size, std::siz
     was_asked_for_nothing = true;
     return nullptr;
   }
-  coalmine_site site{COALMINE_CALLER()};
+  const coalmine_caller caller = COALMINE_CALLER();
   auto* state = static_cast<LuaState*>(self);
   if (state->names_) state->names_->read_closure();
   if (state->trigger_) state->trigger_->notice();
-  const AllocatorCall request{block, old_size, size};
-  void* result = nullptr;
-  if (size != 0) {
-    result = state->serve(request, site);
-  } else {
-    state->release(request, site.caller);
+  if (size == 0) {
+    state->release({block, old_size, 0}, caller);
+    return nullptr;
   }
+  coalmine_site site{caller};
+  void* result = state->serve({block, old_size, size}, site);
   state->readable_ = Readable::everything;
-  if (size == 0 &&
-      reinterpret_cast<std::uintptr_t>(state->main_) - reinterpret_cast<std::uintptr_t>(block) < old_size) {
-    agent->detach(state->heap_);
-    delete state;
-  }
   return result;
 }
 
@@ -85,6 +79,12 @@ void LuaState::release(const AllocatorCall& request, const coalmine_caller& call
   prices_.record(request, nullptr, false);
   threads_.record(request, nullptr);
   memory_.release(heap_, request, caller);
+  readable_ = Readable::everything;
+  if (reinterpret_cast<std::uintptr_t>(main_) - reinterpret_cast<std::uintptr_t>(request.block) <
+      request.old_size) {
+    agent->detach(heap_);
+    delete this;
+  }
 }
 
 void* LuaState::serve(const AllocatorCall& request, coalmine_site& site) {
@@ -253,7 +253,7 @@ bool LuaState::are_calls_current() const {
   return activity == interpreting || activity == in_native_function;
 }
 
-int LuaState::visit_place(const coalmine_site& site) {
+[[gnu::always_inline]] inline int LuaState::visit_place(const coalmine_site& site) {
   has_met_module_ |= site.under_test != 0;
   if (!has_met_module_ || !are_calls_current()) return 0;
   if (!calibration_.activity) return count_visit(site);
@@ -264,7 +264,7 @@ int LuaState::visit_place(const coalmine_site& site) {
   return visit;
 }
 
-int LuaState::count_visit(const coalmine_site& site) {
+[[gnu::flatten]] int LuaState::count_visit(const coalmine_site& site) {
   lua_State* thread = threads_.running(4);
   // Without young collections few of a module's hits can have one, so they go to those with new kinds of
   // data.

@@ -5,11 +5,6 @@
 #include <cstring>
 
 namespace coalmine::stress {
-namespace {
-
-std::uintptr_t page_number(const void* block) { return reinterpret_cast<std::uintptr_t>(block) >> 12; }
-
-}  // namespace
 
 StateMemory::StateMemory(const coalmine_lua_api& lua, lua_State* main_thread, const Calibration& calibration)
     : allocator_(lua.getallocf(main_thread, &data_)),
@@ -23,7 +18,8 @@ void* StateMemory::resize_unchecked(const AllocatorCall& request) {
   return noted(std::realloc(request.block, request.size));
 }
 
-void StateMemory::release(coalmine_heap* heap, const AllocatorCall& request, const coalmine_caller& caller) {
+void StateMemory::release_elsewhere(coalmine_heap* heap, const AllocatorCall& request,
+                                    const coalmine_caller& caller) {
   void* twin = source_ == Source::embedder ? take_twin(request.block) : nullptr;
   if (twin == request.block || is_in_arena(request.block)) {
     agent->overwrite(request.block, request.old_size);
@@ -45,11 +41,11 @@ void* StateMemory::resize_outside_arena(coalmine_heap* heap, const AllocatorCall
 }
 
 bool StateMemory::is_in_arena(const void* block) const {
-  return source_ == Source::arena && block != nullptr && !later_pages_.contains(page_number(block));
+  return source_ == Source::arena && block != nullptr && !later_pages_.contains(block);
 }
 
 void* StateMemory::noted(void* block) {
-  if (source_ == Source::arena) later_pages_.insert(page_number(block));
+  if (source_ == Source::arena) later_pages_.add(block);
   return block;
 }
 

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "stress/runtimes/lua/allocator_call.h"
 #include "stress/runtimes/lua/calibration.h"
+#include "stress/runtimes/lua/page_set.h"
 
 namespace coalmine::stress {
 
@@ -24,7 +24,10 @@ class StateMemory {
   // Without the agent. Null if this request has to go through it.
   void* resize_unchecked(const AllocatorCall& request);
 
-  void release(coalmine_heap* heap, const AllocatorCall& request, const coalmine_caller& caller);
+  void release(coalmine_heap* heap, const AllocatorCall& request, const coalmine_caller& caller) {
+    source_ == Source::libc ? agent->release(heap, &caller, request.block, request.old_size)
+                            : release_elsewhere(heap, request, caller);
+  }
 
   // Its calls of malloc are not a module's.
   bool is_in_embedders_allocator() const { return is_in_embedders_allocator_; }
@@ -34,6 +37,7 @@ class StateMemory {
 
   void* resize_outside_arena(coalmine_heap* heap, const AllocatorCall& request, const coalmine_site& site);
   void* resize_with_twin(coalmine_heap* heap, const AllocatorCall& request, const coalmine_site& site);
+  void release_elsewhere(coalmine_heap* heap, const AllocatorCall& request, const coalmine_caller& caller);
   bool is_in_arena(const void* block) const;
   void* noted(void* block);
   void* ask_embedder(void* block, std::size_t old_size, std::size_t size);
@@ -46,7 +50,7 @@ class StateMemory {
 
   // LuaJIT's stock allocator has pages of its own, its arena. That keeps the blocks which are older than the
   // adapter, and is never asked again. These are the pages of all the others.
-  std::unordered_set<std::uintptr_t> later_pages_;
+  PageSet later_pages_;
 
   // An embedder's allocator may count or cap, so it still gets a request for each guarded block.
   std::unordered_map<void*, void*> twins_;

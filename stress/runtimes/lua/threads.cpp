@@ -30,7 +30,7 @@ void Threads::update(const AllocatorCall& request, void* result) {
   size_ = request.size;
 }
 
-lua_State* Threads::running(int searched) const {
+lua_State* Threads::youngest_active(int searched) const {
   DebugRecord call;
   for (const auto& [age, thread] : by_age_) {
     if (lua_.status(thread) == 0 && lua_.getstack(thread, 0, &call) != 0) return thread;

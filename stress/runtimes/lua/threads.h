@@ -29,7 +29,7 @@ class Threads {
   std::size_t count() const { return by_age_.size(); }
 
   // The youngest active coroutine among the `searched` youngest, or else the main thread.
-  lua_State* running(int searched) const;
+  lua_State* running(int searched) const { return by_age_.empty() ? main_ : youngest_active(searched); }
 
   // Gives the file and the innermost line of Lua in the running thread, or null.
   const char* line(int& number);
@@ -41,6 +41,7 @@ class Threads {
            (dialect_.has_emergency_collection() ? request.old_size == lua_thread : request.size == size_);
   }
 
+  lua_State* youngest_active(int searched) const;
   void update(const AllocatorCall& request, void* result);
   const char* line_in(lua_State* thread, int& number);
 
