@@ -14,6 +14,7 @@
 #include "fuzz/replay/replays.h"
 #include "fuzz/replay/repro.h"
 #include "fuzz/replay/selftest.h"
+#include "system/processors.h"
 
 namespace coalmine {
 namespace {

@@ -1,7 +1,6 @@
 #include "fuzz/replay/replays.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <mutex>
@@ -12,11 +11,6 @@
 #include "system/terminal.h"
 
 namespace coalmine {
-
-unsigned available_jobs() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 void for_each_with_workers(Worker& worker, unsigned jobs, std::size_t count, const std::string& units,
                            const std::function<void(Worker&, std::size_t)>& work) {

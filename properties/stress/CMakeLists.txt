@@ -13,6 +13,7 @@ endmacro()
 
 add_runtime(habits habits)
 add_runtime(chores chores -O0)
+add_runtime(errands errands)
 add_runtime(mover mover)
 add_runtime(stack_machine stack_machine)
 add_runtime(cells cells)

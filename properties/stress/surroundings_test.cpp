@@ -49,7 +49,7 @@ TEST_F(Surroundings, AFindingIsSavedBeforeTheNextPassEnds) {
 
 TEST_F(Surroundings, AnInterruptedSeriesOfRefusalsKeepsItsFindings) {
   const Exit run =
-      interrupted({"--refuse"}, "[ -e coalmine-out ] && pause; ./chores crashes_on_refusal", SIGINT);
+      interrupted({"--refuse"}, "[ -e coalmine-out ] && pause; ./chores parse crashes_on_refusal", SIGINT);
   expect_kept(run, "crash:");
 }
 

@@ -15,23 +15,16 @@ using Turn = Agent::Turn;
 using Site = coalmine_site;
 using std::size_t;
 
-void give_up(const char* cause) { Turn()->process->gave_up.assign(cause); }
-
-// The loader may be locked, so it must not wait for the agent.
-void give_up_hooking() {
-  Agent::Interruption()->process->gave_up.assign(
-      "a library's calls could not be hooked: its code or imports cannot be written");
-}
+void give_up(const char* cause) { Turn()->process->note_broken("the adapter", cause); }
 
 void hook_selected_imports(const void* interpreter, const coalmine_hook* hook) {
   const std::string only(Turn()->plan.only_module.view());
-  on_unwritable_imports = give_up_hooking;
   hook_imports({interpreter, hook, [only](const char* path) { return selects(only, path); }});
 }
 
 const void* hook_function(const void* function, void* data, const coalmine_hook* hook) {
   const void* wrapper = hooked(function, data, *hook);
-  if (wrapper == nullptr) give_up_hooking();
+  if (wrapper == nullptr) on_failed_hook();
   return wrapper != nullptr ? wrapper : function;
 }
 
@@ -120,6 +113,12 @@ constexpr coalmine_agent interface{
 };
 
 }  // namespace
+
+// It must not wait for the agent.
+void on_failed_hook() {
+  Agent::Interruption()->process->note_broken(
+      "the hooks", "a library's calls could not be hooked: its code or imports cannot be written");
+}
 
 const coalmine_agent* adapter_interface(unsigned version) {
   return version == COALMINE_ADAPTER_VERSION ? &interface : nullptr;

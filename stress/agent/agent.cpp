@@ -93,7 +93,8 @@ void Agent::leave() {
   process->has_leak_checker = leak_checker() != nullptr;
   if (!process->has_leak_checker) return;
   blocks.guarded.prepare_for_leak_checker();
-  if (plan.checks_leaks && (plan.schedule.view() == "none" || process->refusals > 0)) check_leaks();
+  if (plan.checks_leaks && (plan.schedule.view() == "none" || process->refusals > 0))
+    process->has_leaks = check_leaks();
 }
 
 AttachedHeap* Agent::attach(const coalmine_host& host) {
@@ -229,7 +230,8 @@ void Agent::open_watch(std::span<const HeldSlot> dead, std::int64_t accesses, st
   // A debugger would stop at each of the watch's traps.
   if (accesses == 0 || is_debugged_) return;
   stay_first_at_faults();
-  if (!watch.open(dead, accesses, least_steps)) process->note_broken(Detector::watch);
+  if (!watch.open(dead, accesses, least_steps))
+    process->note_broken("the watch", "neither protecting a page nor stepping stopped at a swept slot here");
 }
 
 }  // namespace coalmine::stress

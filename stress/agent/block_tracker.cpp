@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::size_t most_bytes_kept = std::size_t{2} << 30;
 
+[[gnu::cold]] void note_broken_guards(Process& process) {
+  process.note_broken("guard pages", "a freed block could not be made to fault here, by madvise or by mmap");
+}
+
 }  // namespace
 
 BlockTracker::BlockTracker(Agent& agent)
@@ -25,7 +29,7 @@ void* BlockTracker::allocate_guarded(const coalmine_site& site, std::size_t size
 [[gnu::noinline]] void* BlockTracker::guard(const coalmine_site& site, std::size_t size, Contents contents,
                                             PageSource source, Scrutiny scrutiny) {
   if (!guarded.has_room(scrutiny == Scrutiny::sample)) return nullptr;
-  if (!guarded.works()) agent_.process->note_broken(Detector::guard_pages);
+  if (!guarded.works()) note_broken_guards(*agent_.process);
   void* block = guarded.works() ? guarded.allocate(size, source) : nullptr;
   if (block == nullptr) return nullptr;
   Life& life = *guarded.life_of(block);
@@ -71,6 +75,7 @@ void* BlockTracker::allocate_unguarded(std::size_t size, Contents contents) {
     moved = std::realloc(block, size);
     if (moved != nullptr && size > old_size && disturbs_memory()) fill_with_junk(moved, old_size, size, 0);
     agent_.trial.freed(old_size);
+    ++agent_.process->unguarded_frees;
     return moved;
   }
   if (moved == nullptr) moved = allocate_unguarded(size, Contents::junk);
@@ -109,13 +114,15 @@ bool BlockTracker::is_suspect_death(void* block, std::size_t size, std::size_t h
 }
 
 [[gnu::noinline]] void BlockTracker::seal(Life& life, const Caller& caller, void* block) {
-  if (life.is_over) agent_.recorder.report_call(Incident::Kind::release, life, caller);
+  if (guarded.is_inherited(life) && guarded.seal_inherited(block, life)) return;
+  if (life.is_over || guarded.is_inherited(life))
+    agent_.recorder.report_call(Incident::Kind::release, life, caller);
   bool is_sealed = false;
   if (!life.is_spared) {
     agent_.recorder.describe_end(life, caller);
     if (agent_.holders.seeks(life)) agent_.holders.alias_pointers(life, block, 0, caller);
     is_sealed = guarded.seal(block);
-    if (!is_sealed) agent_.process->note_broken(Detector::guard_pages);
+    if (!is_sealed) note_broken_guards(*agent_.process);
   }
   ++(is_sealed ? agent_.process->guarded_frees : agent_.process->unguarded_frees);
 }
@@ -170,7 +177,7 @@ void BlockTracker::report_if_known(const siginfo_t& signal, ucontext_t& interrup
   const auto address = reinterpret_cast<std::uintptr_t>(signal.si_addr);
   std::uint64_t offset = 0;
   const Life* life = guarded.around(address, offset);
-  if (life != nullptr && life->is_over)
+  if (life != nullptr && (life->is_over || guarded.is_inherited(*life)))
     agent_.recorder.report_access(*life, offset, is_write_fault(interrupted), interrupted);
 
   const auto report_if_junk = [&](std::uintptr_t word) {

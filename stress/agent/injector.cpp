@@ -1,5 +1,7 @@
 #include "stress/agent/injector.h"
 
+#include "stress/agent/refusals/scout.h"
+
 namespace coalmine::stress {
 
 Injector::Injector(Session& session, Process*& process)
@@ -30,6 +32,8 @@ void Injector::end_start_up() {
 
 Decision Injector::scheduled(StackContext& context, const Occasion& consult) {
   if (schedule_.kind() == Schedule::Kind::refuse) {
+    if (session_.plan.forked_refusals.count != 0 && consult.request.can_refuse != 0)
+      return {is_copy_to_refuse(context.id) ? COALMINE_INJECT_REFUSAL : COALMINE_INJECT_NOTHING};
     // One refusal in the whole run, not one in each process.
     const bool refuses = consult.request.can_refuse != 0 &&
                          (process_->ready || !session_.plan.refuses_when_ready) &&

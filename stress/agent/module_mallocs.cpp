@@ -27,7 +27,12 @@ bool has_one_allocator = false;
 
 bool passes_control(const Agent::Turn& agent) {
   static const bool works = has_one_allocator && agent->blocks.guarded.stops_access(PageSource::malloc);
-  return works && are_imports_replaced();
+  if (!works) {
+    agent->process->note_broken("the malloc hook",
+                                "what a module takes from malloc could not be guarded: an allocator in front "
+                                "of libc's needs its own posix_memalign and malloc_usable_size");
+  }
+  return works;
 }
 
 // Null leaves the request to malloc.
@@ -48,10 +53,7 @@ void* allocate_guarded(const Caller& caller, std::size_t size, Contents contents
   // A holder may be any structure of a runtime's own.
   const bool takes_any = is_interpreters || (agent->holders.is_searching() && !heap->has_adapter);
   if (!takes_any && agent->functions.running_in(*heap) == nullptr) return nullptr;
-  if (!passes_control(agent)) {
-    agent->process->note_broken(Detector::malloc_hook);
-    return nullptr;
-  }
+  if (!passes_control(agent)) return nullptr;
   const coalmine_site site{caller, &agent->contexts.of(caller), 1};
   return agent->blocks.allocate_guarded(site, size, contents, PageSource::malloc);
 }

@@ -42,8 +42,8 @@ void check_unwinding(const Turn& agent, const Caller& caller) {
   int depth = 0;
   agent->unwinder.walk(caller, [&](const CallSite&, std::uintptr_t) { return ++depth < 2; });
   if (depth < 2)
-    agent->process->gave_up.assign(
-        "the runtime's stack cannot be walked: build it with -fasynchronous-unwind-tables");
+    agent->process->note_broken(
+        "the contexts", "the runtime's stack cannot be walked: build it with -fasynchronous-unwind-tables");
 }
 
 coalmine_site site_of(const Turn& agent, const Caller& caller) {
@@ -60,15 +60,7 @@ coalmine_site birthplace_of(const Turn& agent, const Caller& caller) {
   return {caller, context, std::exchange(consulted, {}).under_test};
 }
 
-void count_birth(const Turn& agent) {
-  ++live;
-  ++agent->process->allocations;
-}
-
-void count_death(const Turn& agent) {
-  live = std::max<std::int64_t>(live - 1, 0);
-  ++(this_threads_heap->collections_open > 0 ? agent->process->frees_in_collections : agent->process->frees);
-}
+void count_death() { live = std::max<std::int64_t>(live - 1, 0); }
 
 int consult(const Caller* caller, std::size_t bytes, unsigned abilities) {
   constexpr std::int64_t price_of_roots = 50;
@@ -104,7 +96,7 @@ void collected() {
 
 void* allocate(const Caller* caller, std::size_t size, int zeroed) {
   const Turn agent(own_heap());
-  count_birth(agent);
+  ++live;
   return agent->blocks.allocate(birthplace_of(agent, *caller), size,
                                 zeroed != 0 ? Contents::zeroes : Contents::junk);
 }
@@ -112,7 +104,8 @@ void* allocate(const Caller* caller, std::size_t size, int zeroed) {
 void release(const Caller* caller, void* block) {
   if (block == nullptr) return;
   const Turn agent(own_heap());
-  count_death(agent);
+  count_death();
+  if (this_threads_heap->collections_open > 0) agent->process->freed_in_collection = true;
   block = agent->holders.unaliased(block);
   agent->blocks.release(*caller, block, agent->blocks.size_of(block));
 }
@@ -124,6 +117,7 @@ void* reallocate(const Caller* caller, void* block, std::size_t size) {
     return nullptr;
   }
   const Turn agent(own_heap());
+  ++agent->process->resizes;
   block = agent->holders.unaliased(block);
   return agent->blocks.resize(site_of(agent, *caller), block, agent->blocks.size_of(block), size);
 }
@@ -137,15 +131,15 @@ void pause(int change) { own_heap()->pauses = std::max(own_heap()->pauses + chan
 
 void born(const Caller* caller, void* slot, std::size_t size) {
   const Turn agent(own_heap());
-  count_birth(agent);
+  ++live;
   agent->slots.born(birthplace_of(agent, *caller), slot, size);
 }
 
 int swept(const Caller* caller, void* slot, std::size_t size) {
   const Turn agent(own_heap());
-  ++agent->process->frees_in_collections;  // a lazy sweeper's too
+  agent->process->freed_in_collection = true;  // a lazy sweeper's too
   if (!agent->slots.swept(*caller, slot, size)) return 0;
-  count_death(agent);
+  count_death();
   return 1;
 }
 

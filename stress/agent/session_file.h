@@ -10,16 +10,20 @@
 
 namespace coalmine::stress {
 
-// Maps the session that the environment names. Null if it cannot.
-inline Session* map_session() {
-  const char* path = std::getenv(session_variable);
+// Null if it cannot.
+inline void* map_file(const char* path, std::size_t size, int flags = MAP_SHARED, void* where = nullptr) {
   const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
   if (file < 0) return nullptr;
-  void* session = mmap(nullptr, sizeof(Session), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* pages = mmap(where, size, PROT_READ | PROT_WRITE, flags, file, 0);
   close(file);
-  if (session == MAP_FAILED) return nullptr;
-  madvise(session, sizeof(Session), MADV_RANDOM);  // or each fault would read ahead through the holes
-  return static_cast<Session*>(session);
+  if (pages == MAP_FAILED) return nullptr;
+  madvise(pages, size, MADV_RANDOM);  // or each fault would read ahead through the holes
+  return pages;
+}
+
+// The one that the environment names.
+inline Session* map_session() {
+  return static_cast<Session*>(map_file(std::getenv(session_variable), sizeof(Session)));
 }
 
 }  // namespace coalmine::stress

@@ -31,7 +31,7 @@ Run run_getting_past_bugs(const Plan& plan, Output output, BugAvoidance& avoidan
     avoidances.keep_up_with(run);
     return exit;
   };
-  return runner.run(plan, output, attend, true);
+  return runner.run(Run(plan), output, attend, true);
 }
 
 // Takes each process that died of a stale use on to its end, by itself, so that its other bugs need no pass.

@@ -34,7 +34,7 @@ void debug(const Bug& bug, CommandRunner& runner) {
   plan.stop_process = bug.process;
   plan.stop_command = bug.run.session().processes[bug.process].command;
 
-  const Run run = runner.like(bug.run).run(plan, Output::shown, [&](Child& child, const Run& running) {
+  const Run run = runner.like(bug.run).run(Run(plan), Output::shown, [&](Child& child, const Run& running) {
     const auto& stopped = running.session().stopped_pid;
     for (double waited = 0; stopped == 0 && waited < runner.options().timeout.seconds; waited += 0.01) {
       if (child.ends_within(0.01)) break;

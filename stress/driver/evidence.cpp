@@ -106,56 +106,48 @@ std::string why_injection_failed(const Session& session, Counts& counts, const T
              : "no collection was injected after coalmine_ready(), so only start-up was stressed";
 }
 
+// What the processes of one runtime did with the calls that it was given.
+struct Wiring {
+  std::uint64_t injected = 0, born = 0, freed = 0, unheard = 0;
+  bool has_sweeper = false;
+
+  void add(const Process& process) {
+    injected += process.injected;
+    born += process.births - process.resizes;
+    freed += std::max(process.guarded_frees + process.unguarded_frees, process.resizes) - process.resizes;
+    unheard += process.consults_in_open_collection;
+    has_sweeper |= process.freed_in_collection || (process.wired == 0 && freed > 0);
+  }
+
+  // Null if there is none.
+  const char* fault() const {
+    if (unheard > 0) return "it went on in a collection that never ended: no call of coalmine_collected";
+    if (injected == 0) return nullptr;
+    if (born == 0)
+      return "nothing was followed: no call of coalmine_malloc, coalmine_realloc or coalmine_born";
+    // A few frees between collections are of scratch space, and say nothing of the sweeper.
+    if (has_sweeper || 2 * freed >= born) return nullptr;
+    return "nothing was swept: no call of coalmine_free or coalmine_swept in a collection";
+  }
+};
+
 // For each runtime by itself, so that one that is wired well does not cover for another.
 void check_wiring(Report& report, const Session& session) {
-  std::map<std::uint32_t, Counts> runtimes;
-  for (const Process& process : session.processes.items()) {
-    add_counts(runtimes[process.wired], {{"born", process.births},
-                                         {"injected", process.injected},
-                                         {"swept", process.guarded_frees + process.unguarded_frees},
-                                         {"allocations", process.allocations},
-                                         {"frees", process.frees},
-                                         {"collected", process.frees_in_collections},
-                                         {"unheard", process.consults_in_open_collection}});
-  }
-  for (auto& [wired, counts] : runtimes) {
+  std::map<std::uint32_t, Wiring> runtimes;
+  for (const Process& process : session.processes.items()) runtimes[process.wired].add(process);
+  for (const auto& [wired, wiring] : runtimes) {
     const std::string name = wired == 0 ? "the runtime" : file_name(session.modules[wired - 1].view());
-    if (counts["unheard"] > 0) {
-      report.checks.push_back({name, Verdict::vacuous,
-                               "it went on in a collection that never ended: no call of coalmine_collected",
-                               true});
-    }
-    // A few frees between collections are of scratch space, and say nothing of the sweeper.
-    if (wired != 0 && counts["collected"] == 0 && 2 * counts["frees"] < counts["allocations"])
-      counts["swept"] = 0;
-    if (counts["injected"] == 0 || (counts["born"] > 0 && counts["swept"] > 0)) continue;
-    const char* missing =
-        counts["born"] == 0
-            ? "nothing was followed: no call of coalmine_malloc, coalmine_realloc or coalmine_born"
-            : "nothing was swept: no call of coalmine_free or coalmine_swept in a collection";
-    report.checks.push_back({name, Verdict::vacuous, missing, true});
+    if (const char* fault = wiring.fault()) report.checks.push_back({name, Verdict::vacuous, fault, true});
   }
 }
 
-void check_detectors(Report& report, const Session& session) {
-  const auto check = [&](Detector detector, const char* name, const char* detail) {
-    const auto is_broken = [&](const Process& process) {
-      return process.broken[static_cast<std::size_t>(detector)];
-    };
-    if (std::ranges::any_of(session.processes.items(), is_broken))
-      report.checks.push_back({name, Verdict::vacuous, detail, true});
-  };
+void check_breakdowns(Report& report, const Session& session) {
   std::set<std::string_view> causes{""};
   for (const Process& process : session.processes.items()) {
-    if (causes.insert(process.gave_up.view()).second)
-      report.checks.push_back({"the adapter", Verdict::vacuous, std::string(process.gave_up.view()), true});
+    const auto& [part, cause] = process.breakdown;
+    if (causes.insert(cause.view()).second)
+      report.checks.push_back({std::string(part.view()), Verdict::vacuous, std::string(cause.view()), true});
   }
-  check(Detector::guard_pages, "guard pages",
-        "a freed block could not be made to fault here, by madvise or by mmap");
-  check(Detector::watch, "the watch", "neither protecting a page nor stepping stopped at a swept slot here");
-  check(Detector::malloc_hook, "the malloc hook",
-        "what a module takes from malloc could not be guarded: an allocator in front of libc's needs its own "
-        "posix_memalign and malloc_usable_size, and the module's imports must be writable");
 }
 
 // A runner that was stressed must not cover for tests that were not.
@@ -224,7 +216,7 @@ void add_evidence(Report& report, std::span<const Run> passes, bool found_bugs) 
     report.checks.push_back({"injection", reason.empty() ? Verdict::clean : Verdict::vacuous, reason, true});
     if (reason.empty() && passes.size() == 1) check_wiring(report, session);
   }
-  check_detectors(report, session);
+  check_breakdowns(report, session);
   add_counts(report.counts, counts);
 
   Table functions{"Native functions that allocated", {"module", "under injection", "never under injection"}};

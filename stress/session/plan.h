@@ -41,6 +41,13 @@ enum class Guarding {
   all,
 };
 
+// If there are any, they take the place of the schedule's refusal. See forked_refusal.h.
+struct ForkedRefusalPlan {
+  std::uint32_t count;
+  std::uint32_t jobs;  // copies of one process that may run at once
+  double seconds;      // after which a copy counts as hung
+};
+
 // What the command asks of a run.
 struct Plan {
   FixedText<64> schedule;
@@ -48,6 +55,7 @@ struct Plan {
   std::uint64_t last_injection;  // the ordinal after which nothing is injected
   bool checks_leaks;
   bool refuses_when_ready;  // a refusal waits for the end of start-up
+  ForkedRefusalPlan forked_refusals;
   HolderQuery holder_search;
   FixedText<256> only_module;  // only contexts that pass through it are under test, or refusable
   std::uint32_t avoidance_count;

@@ -110,7 +110,11 @@ struct Incident {
   const Death& exposing_collection() const { return blames_collection() ? collection : sweep; }
 };
 
-enum class Detector { guard_pages, watch, malloc_hook, count };
+// A part of Coalmine that a process needed, and that did not work there.
+struct Breakdown {
+  FixedText<24> part;
+  FixedText<200> cause;
+};
 
 struct Process {
   std::int32_t pid;
@@ -119,17 +123,22 @@ struct Process {
   bool is_starting, ready;
   bool met_selected;               // a context that passes through the plan's `only_module`
   FixedText<16> runtime;           // the name of its description
-  FixedText<200> gave_up;          // why its adapter did
   bool could_collect_since_ready;  // or could have, if its collector had been on
   bool has_leak_checker;           // known once it has called exit
-  std::array<bool, static_cast<std::size_t>(Detector::count)> broken;  // was needed, and did not work
+  bool has_leaks;                  // if it checked then
+  Breakdown breakdown;             // the first
   std::uint64_t consults, requests, injected, injected_young, injected_since_ready, refusals;
   std::uint64_t births, guarded_frees, unguarded_frees;
-  // For a runtime that calls <coalmine/probe.h>.
-  std::uint64_t allocations, frees, frees_in_collections, consults_in_open_collection;
+  // For a runtime that calls <coalmine/probe.h>. Each resize is also a birth and a free.
+  std::uint64_t resizes, consults_in_open_collection;
+  bool freed_in_collection;
   FixedText<400> command;  // each word ends in a zero byte
 
-  void note_broken(Detector detector) { broken[static_cast<std::size_t>(detector)] = true; }
+  void note_broken(std::string_view part, std::string_view cause) {
+    if (!breakdown.part.view().empty()) return;
+    breakdown.part.assign(part);
+    breakdown.cause.assign(cause);
+  }
 };
 
 // One that a script can call.

@@ -95,14 +95,27 @@ bool GuardedBlocks::seal(void* block) {
   --live_;
   const std::size_t bytes = bytes_to_seal(block, life);
   const int callers_errno = errno;
-  // A locked page cannot have a guard region.
-  const bool is_region = method_ == Method::guard_regions && madvise(block, bytes, install_guard_region) == 0;
-  const bool is_sealed = bytes == 0 || is_region || map(block, bytes, PROT_NONE, MAP_FIXED) != nullptr;
+  const Method method = seal_pages(block, bytes);
   while (sealed_.size() >= sealed_limit_ || sealed_bytes_ > sealed_bytes_limit) give_up_oldest();
   errno = callers_errno;
-  sealed_.push_back({entry, is_region});
+  sealed_.push_back({entry, method == Method::guard_regions});
   sealed_bytes_ += bytes;
+  return method != Method::none;
+}
+
+bool GuardedBlocks::seal_inherited(void* block, const Life& life) {
+  const int callers_errno = errno;
+  --live_;
+  const bool is_sealed = completes([&] { *static_cast<volatile char*>(block); }) &&
+                         seal_pages(block, bytes_to_seal(block, life)) != Method::none;
+  errno = callers_errno;
   return is_sealed;
+}
+
+GuardedBlocks::Method GuardedBlocks::seal_pages(void* pages, std::size_t bytes) const {
+  // A locked page cannot have a guard region.
+  if (method_ == Method::guard_regions && madvise(pages, bytes, install_guard_region) == 0) return method_;
+  return bytes == 0 || map(pages, bytes, PROT_NONE, MAP_FIXED) != nullptr ? Method::mappings : Method::none;
 }
 
 void GuardedBlocks::give_up_oldest() {

@@ -48,6 +48,13 @@ class GuardedBlocks {
   // Says whether it could.
   bool seal(void* block);
 
+  // For a forked copy, which need only notice a stale use. To write in the record of a block that it has
+  // inherited would copy a page, so such a block is sealed, and its record left as it is.
+  void inherit_all() { last_inherited_ = serials_; }
+  bool is_inherited(const Life& life) const { return life.serial <= last_inherited_; }
+  // False if it was sealed already.
+  bool seal_inherited(void* block, const Life& life);
+
   // The block, live or sealed, whose pages have this address.
   const Life* around(std::uintptr_t address, std::uint64_t& offset) const;
   const Life* with_serial(std::uint32_t serial) const;
@@ -66,12 +73,14 @@ class GuardedBlocks {
   };
 
   void* take_pages(std::size_t bytes);
+  Method seal_pages(void* pages, std::size_t bytes) const;
   void give_up_oldest();
 
   Method method_ = Method::guard_regions;
   std::size_t live_limit_ = 10'000;
   std::size_t sealed_limit_ = 8'000;
   std::uint32_t serials_ = 0;
+  std::uint32_t last_inherited_ = 0;
   std::size_t live_ = 0;
   std::size_t sealed_bytes_ = 0;
   Lives lives_;

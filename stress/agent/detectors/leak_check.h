@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "stress/session/records.h"
 
@@ -11,13 +12,22 @@ namespace coalmine::stress {
 
 inline void* leak_checker() { return dlsym(RTLD_DEFAULT, "__lsan_do_recoverable_leak_check"); }
 
-// Its report goes to a file, in which the command must find the control.
-inline void check_leaks() {
-  // Several, since a register may still point to the last.
-  for (int i = 0; i < 4; ++i) {
-    [[maybe_unused]] void* volatile lost = std::malloc(control_leak_size);
-  }
-  reinterpret_cast<int (*)()>(leak_checker())();
+// Says whether anything was lost. The report goes to a file, in which the command must find the control. A
+// process that was forked after one check has no need of another control.
+inline bool check_leaks() {
+  static bool has_had_control = false;
+  // Several, since a register may still point to the last. They are inverted, so as not to be found.
+  std::array<volatile std::uintptr_t, 4> lost{};
+  const bool has_control = !std::exchange(has_had_control, true);
+  for (auto& block : lost)
+    block = ~reinterpret_cast<std::uintptr_t>(has_control ? std::malloc(control_leak_size) : nullptr);
+  const bool has_leaks = reinterpret_cast<int (*)()>(leak_checker())() != 0;
+  for (auto& block : lost) std::free(reinterpret_cast<void*>(~block));
+  return has_leaks;
+}
+
+inline void report_leaks_to(const std::string& path) {
+  reinterpret_cast<void (*)(const char*)>(dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))(path.c_str());
 }
 
 }  // namespace coalmine::stress

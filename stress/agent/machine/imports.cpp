@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <set>
 #include <span>
@@ -43,12 +42,6 @@ auto& replacements = *new std::vector<Replacement>{{"dlsym", reinterpret_cast<co
 auto& import_hooks = *new std::vector<ImportHook>;
 unsigned long long loads_seen = 0, unloads_seen = 0;
 auto& rewritten = *new std::set<std::uintptr_t>;  // by their bases
-std::atomic<bool> has_failed = false;
-
-void fail() {
-  has_failed = true;
-  if (on_unwritable_imports != nullptr) on_unwritable_imports();
-}
 
 class LoadedObject {
  public:
@@ -119,7 +112,7 @@ class LoadedObject {
   // Dlsym would take the loader's two locks in the wrong order.
   const void* exported_function(std::string_view name) const {
     if (value_of(DT_GNU_HASH) == 0) {
-      fail();
+      on_failed_hook();
       return nullptr;
     }
     std::uint32_t hash = 5381;
@@ -162,7 +155,7 @@ class LoadedObject {
     const bool is_protected = is_in(PT_GNU_RELRO, page_of(place) + page_size - 1);
     void* page = reinterpret_cast<void*>(page_of(place));
     if (function == nullptr || (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0))
-      return fail();
+      return on_failed_hook();
     entry = function;
     if (is_protected) mprotect(page, page_size, PROT_READ);
   }
@@ -224,8 +217,6 @@ void replace_imports(std::vector<Replacement> more) {
 void hook_imports(ImportHook hook) {
   rewrite_libraries([&] { import_hooks.push_back(std::move(hook)); });
 }
-
-bool are_imports_replaced() { return !has_failed; }
 
 }  // namespace coalmine::stress
 

@@ -28,10 +28,7 @@ struct ImportHook {
 };
 void hook_imports(ImportHook hook);
 
-// Called, with the loader locked, if a table cannot be rewritten.
-inline void (*on_unwritable_imports)() = nullptr;
-
-// Whether every table that had to be rewritten so far has been.
-bool are_imports_replaced();
+// The agent supplies this. It is called, with the loader locked, if a table cannot be rewritten.
+void on_failed_hook();
 
 }  // namespace coalmine::stress

@@ -6,11 +6,10 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include <cmath>
-#include <csignal>
 #include <cstdio>
 
 #include "stress/agent/agent.h"
+#include "stress/agent/machine/kill_timer.h"
 
 namespace coalmine::stress {
 namespace {
@@ -21,12 +20,13 @@ constexpr int out_of_the_way = 250;
 constexpr int failure_exit = 125;
 
 int channel = -1;
-timer_t processor_timer, wall_timer;
+KillTimer processor_timer, wall_timer;
 
 void say(char word, int status = 0, const rusage& used = {}) {
   timeval time{};
   timeradd(&used.ru_utime, &used.ru_stime, &time);
-  if (dprintf(channel, "%c%d %ld\n", word, status, time.tv_sec * 1'000'000 + time.tv_usec) < 0) _exit(failure_exit);
+  if (dprintf(channel, "%c%d %ld\n", word, status, time.tv_sec * 1'000'000 + time.tv_usec) < 0)
+    _exit(failure_exit);
 }
 
 char hear() {
@@ -35,13 +35,6 @@ char hear() {
   while ((size = read(channel, line.data(), line.size())) < 0 && errno == EINTR) continue;
   if (size <= 0) _exit(0);
   return line[0];
-}
-
-// 0 stops the clock.
-void kill_after(timer_t timer, double seconds) {
-  const itimerspec when{
-      .it_value = {static_cast<time_t>(seconds), static_cast<long>(std::fmod(seconds, 1) * 1e9)}};
-  timer_settime(timer, 0, &when, nullptr);
 }
 
 // Of an instrumented build. It also clears their counters.
@@ -53,16 +46,12 @@ void save_edges() {
 void begin_program() {
   const Agent::Turn agent;
   agent->trial.start_afresh();
-  kill_after(processor_timer, agent->trial.session.trial.seconds);
-  kill_after(wall_timer, agent->trial.session.trial.seconds * wall_seconds_per_processor_second);
+  processor_timer.set(agent->trial.session.trial.seconds);
+  wall_timer.set(agent->trial.session.trial.seconds * wall_seconds_per_processor_second);
 }
 
 void become_child(const ForkOrder& order) {
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = SIGKILL;
-  if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &processor_timer) != 0 ||
-      timer_create(CLOCK_MONOTONIC, &event, &wall_timer) != 0 ||
+  if (!processor_timer.create(CLOCK_PROCESS_CPUTIME_ID) || !wall_timer.create(CLOCK_MONOTONIC) ||
       (order.filter_length != 0 && !load_filter(std::span(order.filter).first(order.filter_length))))
     _exit(failure_exit);
   begin_program();
@@ -108,7 +97,7 @@ void await_next_program(int exit_code) {
   Agent::Turn()->blocks.check_quarantine();
   std::fflush(stdout);
   save_edges();
-  kill_after(wall_timer, 0);
+  wall_timer.set(0);
   rusage used{};
   getrusage(RUSAGE_SELF, &used);
   say(fork_words::done, W_EXITCODE(exit_code, 0), used);

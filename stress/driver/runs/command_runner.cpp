@@ -107,14 +107,13 @@ Launch CommandRunner::launch_of(const Run& run, Output output) const {
 
 Run CommandRunner::run(const Plan& plan, Output output, double timeout) {
   const double limit = std::min(timeout, time_limit());
-  return run(plan, output, [&](Child& child, Run&) { return wait_for(child, limit); });
+  return run(Run(plan), output, [&](Child& child, Run&) { return wait_for(child, limit); });
 }
 
-Run CommandRunner::run(const Plan& plan, Output output, const Attend& attend, bool offers_restarts) {
+Run CommandRunner::run(Run run, Output output, const Attend& attend, bool offers_restarts) {
   throw_if_interrupted();
-  Plan narrowed = plan;
-  narrowed.only_module.assign(options_.only);
-  Run run(narrowed);
+  Plan& plan = run.session().plan;
+  plan.only_module.assign(options_.only);
   run.alone = alone_;
   if (!has_time_for(latest_seconds_)) {
     run.exit.timed_out = true;

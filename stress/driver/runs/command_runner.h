@@ -37,10 +37,10 @@ class CommandRunner {
 
   Run run(const Plan& plan, Output output, double timeout = no_timeout);
 
-  // Starts it, and calls `attend` in place of waiting. With `offers_restarts`, that has to answer the
+  // Starts a new run, and calls `attend` in place of waiting. With `offers_restarts`, that has to answer the
   // requests in the process log.
   using Attend = std::function<Exit(Child&, Run&)>;
-  Run run(const Plan& plan, Output output, const Attend& attend, bool offers_restarts = false);
+  Run run(Run run, Output output, const Attend& attend, bool offers_restarts = false);
 
   // A run with nothing injected, guarded or overwritten. The first is kept.
   Run run_unstressed();

@@ -73,6 +73,8 @@ Environment environment_for(const Run& run, bool preloads_leak_checker) {
            fmt::format("detect_leaks=1:leak_check_at_exit=0:symbolize=0:malloc_context_size=2:"
                        "allocator_may_return_null=1:stack_trace_format='@%o %m':log_path='{}'",
                        run.file("leaks").string()));
+  } else if (run.plan().forked_refusals.count != 0) {
+    extend(environment, run, "LSAN_OPTIONS", "leak_check_at_exit=0");  // a copy may not make its calls
   }
 
   std::filesystem::path preload = installed_part("libexec/coalmine/preload.so");

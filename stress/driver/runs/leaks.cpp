@@ -1,7 +1,6 @@
 #include "stress/driver/runs/leaks.h"
 
 #include <cinttypes>
-#include <map>
 #include <sstream>
 
 namespace coalmine::stress {
@@ -15,10 +14,16 @@ std::string log_of(const Run& run) {
   return log;
 }
 
+bool is_control(const Leak& leak) {
+  return leak.bytes == leak.blocks * control_leak_size && leak.module.ends_with("/agent.so");
+}
+
+}  // namespace
+
 // Each report is a heading, then a line for malloc and one for its caller.
-std::map<std::string, Leak> leaks_by_caller(const Run& run) {
-  std::map<std::string, Leak> leaks;
-  std::istringstream log(log_of(run));
+Leaks leaks_in(const std::string& text) {
+  Leaks leaks;
+  std::istringstream log(text);
   for (std::string line; std::getline(log, line);) {
     std::uint64_t bytes = 0;
     std::uint64_t blocks = 0;
@@ -36,11 +41,7 @@ std::map<std::string, Leak> leaks_by_caller(const Run& run) {
   return leaks;
 }
 
-bool is_control(const Leak& leak) {
-  return leak.bytes == leak.blocks * control_leak_size && leak.module.ends_with("/agent.so");
-}
-
-}  // namespace
+Leaks leaks_in(const Run& run) { return leaks_in(log_of(run)); }
 
 std::optional<std::string> leak_check_failure(const Run& run) {
   if (std::ranges::none_of(run.session().processes.items(), &Process::has_leak_checker)) {
@@ -49,15 +50,14 @@ std::optional<std::string> leak_check_failure(const Run& run) {
   }
   if (log_of(run).find("fatal error") != std::string::npos)
     return "LeakSanitizer needs ptrace, which is denied here";
-  if (std::ranges::none_of(leaks_by_caller(run), [](const auto& entry) { return is_control(entry.second); }))
+  if (std::ranges::none_of(leaks_in(run), [](const auto& entry) { return is_control(entry.second); }))
     return "LeakSanitizer did not report a block that Coalmine lost on purpose";
   return std::nullopt;
 }
 
-std::optional<Leak> new_leak(const Run& run, const Run& baseline) {
-  std::map<std::string, Leak> usual = leaks_by_caller(baseline);
-  for (auto& [caller, leak] : leaks_by_caller(run)) {
-    if (!is_control(leak) && leak.blocks > usual[caller].blocks) return leak;
+std::optional<Leak> new_leak(const Leaks& leaks, const Leaks& usual) {
+  for (const auto& [caller, leak] : leaks) {
+    if (!is_control(leak) && (!usual.contains(caller) || leak.blocks > usual.at(caller).blocks)) return leak;
   }
   return std::nullopt;
 }

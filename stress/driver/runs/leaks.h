@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,10 +17,15 @@ struct Leak {
   std::uint64_t bytes = 0;
 };
 
+using Leaks = std::map<std::string, Leak>;  // by the caller of malloc
+
+Leaks leaks_in(const Run& run);
+Leaks leaks_in(const std::string& text);
+
 // Why leaks could not be checked in this run, or nothing.
 std::optional<std::string> leak_check_failure(const Run& run);
 
-// A place that lost more blocks than it does in the baseline.
-std::optional<Leak> new_leak(const Run& run, const Run& baseline);
+// A place that lost more blocks than it usually does.
+std::optional<Leak> new_leak(const Leaks& leaks, const Leaks& usual);
 
 }  // namespace coalmine::stress

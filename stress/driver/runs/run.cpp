@@ -23,16 +23,19 @@ bool is_stale_use(const Incident& incident) {
   return incident.kind == read || incident.kind == write || incident.kind == release;
 }
 
-Run::Run(const Plan& plan) {
-  const std::string action = "make a session in " + folder_->path().string();
-  // The file is sparse, and all zeroes is an empty session.
-  const Descriptor shared(
-      or_throw(open(file("session").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), action));
-  or_throw(ftruncate(shared.number(), sizeof(Session)), action);
-  void* mapping = mmap(nullptr, sizeof(Session), PROT_READ | PROT_WRITE, MAP_SHARED, shared.number(), 0);
-  or_throw(mapping == MAP_FAILED ? -1 : 0, action);
-  madvise(mapping, sizeof(Session), MADV_RANDOM);
-  session_.reset(static_cast<Session*>(mapping), [](Session* session) { munmap(session, sizeof(Session)); });
+std::shared_ptr<void> map_new_file(const std::filesystem::path& path, std::size_t size) {
+  const std::string action = "make " + path.string();
+  const Descriptor file(or_throw(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), action));
+  or_throw(ftruncate(file.number(), static_cast<off_t>(size)), action);
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  or_throw(pages == MAP_FAILED ? -1 : 0, action);
+  madvise(pages, size, MADV_RANDOM);
+  return {pages, [size](void* start) { munmap(start, size); }};
+}
+
+// All zeroes is an empty session.
+Run::Run(const Plan& plan)
+    : session_(std::static_pointer_cast<Session>(map_new_file(file("session"), sizeof(Session)))) {
   session_->plan = plan;
 }
 

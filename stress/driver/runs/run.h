@@ -19,6 +19,9 @@ Plan plan_for(std::string_view schedule, Guarding guarding);
 
 bool is_stale_use(const Incident& incident);
 
+// Makes a sparse file of zeroes, to share with the processes of a run.
+std::shared_ptr<void> map_new_file(const std::filesystem::path& path, std::size_t size);
+
 class Run {
  public:
   explicit Run(const Plan& plan);
