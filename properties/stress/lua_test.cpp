@@ -82,6 +82,16 @@ TEST_F(Lua, TryingAReplayThatNeedsTheWholeScheduleStartsNoFurtherTrial) {
   EXPECT_FALSE(contains(trial.errors, "--replay"));
 }
 
+TEST_F(Lua, AReplayGetsPastABugThatNeedsNoInjectionWithoutTheWholeSchedule) {
+  const Verified run = stress(
+      {"--keep-going"},
+      with_module("mistaken", "m.remember(('x'):rep(60)) collectgarbage() m.kept_pointer() m.read_inline()"));
+  ASSERT_EQ(signatures(run), (Words{"swept-in-flight:read_inline", "swept-in-flight:remembered"}));
+  const Exit replay = shell(run.report.findings.at(1).reproduce);
+  EXPECT_TRUE(contains(replay.errors, "signature: swept-in-flight:read_inline"));
+  EXPECT_TRUE(contains(replay.errors, " 1 injected collections"));
+}
+
 TEST_F(Lua, TheCorrectedModuleIsClean) { expect_undisturbed(calling("corrected", lua_mistakes)); }
 
 TEST_P(LuaMalloc, KeepsItsRule) {

@@ -113,9 +113,16 @@ void replay(const Token& token, Investigation& investigation) {
   };
   Investigation sorted{investigation.runner, investigation.report, sort_out};
   try {
-    const Run run = investigation.runner.run(plan_for(token.aim(), Guarding::all), Output::shown);
+    const Plan aimed = plan_for(token.aim(), Guarding::all);
+    Run run = investigation.runner.run(aimed, Output::shown);
+    if (!passes_trial(run)) diagnose(run, sorted);
+    // A bug that needs no injection may have come first. The whole schedule would meet all the others too.
+    if (!passes_trial(run) && !is_found && !run.stale_uses().empty()) {
+      BugAvoidance avoidances;
+      run = run_getting_past_bugs(aimed, Output::dropped, avoidances, investigation.runner);
+      if (!passes_trial(run)) diagnose(run, sorted);
+    }
     if (passes_trial(run)) return print_message(fmt::format("{}\n", trial_variable));
-    diagnose(run, sorted);
     if (is_found) return add_evidence(investigation.report, std::span(&run, 1), true);
 
     // Some bugs need the earlier collections too, and those change how often a context is hit.
