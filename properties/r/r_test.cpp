@@ -9,13 +9,16 @@ const Words mistakes{
     "unpreserved_argument", "small_data_pointer",       "large_data_pointer", "static_data_pointer",
     "string_pointer",       "detached_attribute",       "replaced_element",   "callback_result",
     "unprotected_call",     "across_install",           "dead_result",        "external_routine",
-    "many_arguments"};
+    "many_arguments",       "missing_reprotect",        "unpreserved_field",  "unscanned_array",
+    "released_translation", "unprotected_environment",  "computed_attribute", "removed_binding",
+    "unpreserved_old_value"};
 
 // A finding is named for the function with the mistake, or for the variable that kept the value.
 std::string signature_of(const std::string& mistake) {
-  const std::map<std::string, std::string> variables{{"unpreserved_static", "cached_default"},
-                                                     {"unpreserved_argument", "kept_handler"},
-                                                     {"static_data_pointer", "cached_numbers"}};
+  const std::map<std::string, std::string> variables{
+      {"unpreserved_static", "cached_default"},   {"unpreserved_argument", "kept_handler"},
+      {"static_data_pointer", "cached_numbers"},  {"unpreserved_field", "open_parcel"},
+      {"unscanned_array", "unscanned_array[16]"}, {"unpreserved_old_value", "kept_table"}};
   return "swept-in-flight:" + (variables.contains(mistake) ? variables.at(mistake) : mistake);
 }
 
@@ -62,7 +65,26 @@ TEST_F(R, AFindingGivesTheScriptsLinesAndTheFixAndReproduces) {
   for (const Moment& moment : finding.moments) EXPECT_EQ(moment.line, 3) << moment.role;
   EXPECT_TRUE(contains(run.errors, "script.R:3"));
   EXPECT_TRUE(contains(run.errors, "note: PROTECT"));
+  EXPECT_FALSE(contains(run.errors, "was not seen to fail by itself"));
   expect_reproduces(finding);
+}
+
+TEST_F(R, AValueThatTheScriptsOwnCollectionFreedIsFound) {
+  // Only a routine's first call is searched for old values that it keeps.
+  const Verified run = stress({}, with_library("mistaken", R"(
+    .Call("keep_table", NULL); table <- runif(3); gc(); .Call("keep_table", table)
+    rm(table); gc(); .Call("unpreserved_old_value"))"));
+  ASSERT_EQ(run.report.findings.size(), 1U) << run.errors;
+  EXPECT_EQ(run.report.findings[0].kind, FindingKind::swept_in_flight);
+  expect_reproduces(run.report.findings[0]);
+}
+
+TEST_F(R, AUseInATailCallOrOfAResultIsShownInItsRoutine) {
+  for (const std::string name : {"many_arguments", "dead_result"}) {
+    const Verified run = stress({}, calling("mistaken", {name}));
+    ASSERT_EQ(run.report.findings.size(), 1U) << run.errors;
+    EXPECT_EQ(run.report.findings[0].moments.back().stack.front().function, name) << run.errors;
+  }
 }
 
 TEST_F(R, AnUnregisteredRoutineIsTested) {

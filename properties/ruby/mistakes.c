@@ -172,6 +172,110 @@ static VALUE unguarded_struct(UNUSED VALUE self) {
   return content;
 }
 
+/* A stack whose mark function stops one short. */
+typedef struct Stack {
+  long depth;
+  VALUE items[8];
+} Stack;
+
+static void mark_stack(void* data) {
+  const Stack* stack = data;
+  long end = stack->depth - 1;
+  FIX(++end);
+  for (long i = 0; i < end; ++i) rb_gc_mark(stack->items[i]);
+}
+
+BOX_TYPE(stack, mark_stack, NULL, RUBY_TYPED_FREE_IMMEDIATELY);
+
+static VALUE new_stack(UNUSED VALUE self) {
+  return rb_data_typed_object_zalloc(box_class, sizeof(Stack), &stack_type);
+}
+
+static VALUE stack_push(VALUE self, VALUE item) {
+  Stack* stack = DATA_PTR(self);
+  stack->items[stack->depth++] = item;
+  return self;
+}
+
+static VALUE stack_pop(VALUE self) {
+  Stack* stack = DATA_PTR(self);
+  return stack->items[--stack->depth];
+}
+
+/* A cursor points into its stack's structure, and does not mark the stack. */
+typedef struct Cursor {
+  VALUE owner;
+  const Stack* stack;
+} Cursor;
+
+static void mark_cursor(UNUSED void* cursor) { FIX(rb_gc_mark(((Cursor*)cursor)->owner)); }
+
+BOX_TYPE(cursor, mark_cursor, NULL, RUBY_TYPED_FREE_IMMEDIATELY);
+
+static VALUE new_cursor(VALUE self) {
+  Cursor* cursor;
+  VALUE object = TypedData_Make_Struct(box_class, Cursor, &cursor_type, cursor);
+  *cursor = (Cursor){self, DATA_PTR(self)};
+  return object;
+}
+
+static VALUE cursor_depth(VALUE self) { return LONG2FIX(((Cursor*)DATA_PTR(self))->stack->depth); }
+
+static VALUE cached_symbol, released_early;
+
+static VALUE dynamic_symbol(UNUSED VALUE self) {
+  if (!cached_symbol) cached_symbol = rb_str_intern(rb_sprintf("made_%d", 7));
+  return rb_sym_to_s(cached_symbol);
+}
+
+static VALUE hold_briefly(UNUSED VALUE self, VALUE value) {
+  rb_gc_register_address(&released_early);
+  released_early = value;
+#ifndef CORRECTED
+  rb_gc_unregister_address(&released_early);
+#endif
+  return Qnil;
+}
+
+static VALUE held_length(UNUSED VALUE self) { return LONG2FIX(RSTRING_LEN(released_early)); }
+
+/* The conversion's result lives only in this function's own variable. */
+__attribute__((noinline)) static const char* path_of(VALUE object, VALUE* guard) {
+  const char* path = StringValueCStr(object);
+  FIX(*guard = object);
+  (void)guard;
+  return path;
+}
+
+static VALUE converted_in_helper(UNUSED VALUE self, VALUE first, VALUE second) {
+  VALUE guards[2] = {Qnil, Qnil};
+  const char* one = path_of(first, &guards[0]);
+  const char* other = path_of(second, &guards[1]);
+  const int order = strcmp(one, other);
+  RB_GC_GUARD(guards[0]);
+  RB_GC_GUARD(guards[1]);
+  return order == 0 ? Qtrue : Qfalse;
+}
+
+/* Writes an element behind the back of the array's write barrier. */
+static VALUE raw_element_store(UNUSED VALUE self, VALUE array) {
+  VALUE element = filled(SHORT);
+  *(VALUE*)RARRAY_CONST_PTR(array) = element;
+  FIX(RB_OBJ_WRITTEN(array, Qundef, element));
+  return Qnil;
+}
+
+static const char* kept_bytes;
+static VALUE kept_bytes_owner;
+
+static VALUE keep_bytes(UNUSED VALUE self, VALUE string) {
+  kept_bytes = RSTRING_PTR(string);
+  FIX(kept_bytes_owner = string);
+  return Qnil;
+}
+
+static VALUE read_kept_bytes(UNUSED VALUE self) { return rb_str_new_cstr(kept_bytes); }
+
 /* Correct in both builds: it has more arguments than there are registers. */
 static VALUE gather(UNUSED VALUE self, VALUE a, VALUE b, VALUE c, VALUE d, VALUE e, VALUE f, VALUE g,
                     VALUE h) {
@@ -185,11 +289,25 @@ void Init_mistakes(void) {
   FIX(rb_gc_register_address(&greeting));
   FIX(rb_gc_register_address(&remembered));
   FIX(rb_gc_register_address(&cached_class));
+  FIX(rb_gc_register_address(&cached_symbol));
+  rb_gc_register_address(&kept_bytes_owner);
   greeting = rb_str_new_cstr("hello");
   box_class = rb_define_class_under(module, "Box", rb_cObject);
   rb_undef_alloc_func(box_class);
   rb_define_method(box_class, "put", box_put, 1);
   rb_define_method(box_class, "get", box_get, 0);
+  rb_define_method(box_class, "push", stack_push, 1);
+  rb_define_method(box_class, "pop", stack_pop, 0);
+  rb_define_method(box_class, "cursor", new_cursor, 0);
+  rb_define_method(box_class, "depth", cursor_depth, 0);
+  DEFINE(new_stack, 0);
+  DEFINE(dynamic_symbol, 0);
+  DEFINE(hold_briefly, 1);
+  DEFINE(held_length, 0);
+  DEFINE(converted_in_helper, 2);
+  DEFINE(raw_element_store, 1);
+  DEFINE(keep_bytes, 1);
+  DEFINE(read_kept_bytes, 0);
   DEFINE(unguarded_long_string, 0);
   DEFINE(unguarded_short_string, 0);
   DEFINE(copied_from_temporary, 1);

@@ -5,6 +5,7 @@ class Cached; end
 
 def expect(wanted, got) = wanted == got || abort("wanted #{wanted.inspect}, got #{got.inspect}")
 def word = "wo" + "rd"
+Wordy = Class.new { def to_str = word }
 def fill(box) = box.tap { box.put(word) }
 
 CASES = {
@@ -29,6 +30,25 @@ CASES = {
   moved_class: lambda do
     Mistakes.cache_class
     expect "Cached", Mistakes.moved_class
+  end,
+  short_mark_loop: -> { expect "word", Mistakes.new_stack.push(word).push(word).pop },
+  unmarked_parent: -> { expect 1, Mistakes.new_stack.push(1).cursor.depth },
+  dynamic_symbol: -> { 2.times { expect 6, Mistakes.dynamic_symbol.size } },
+  unregistered_too_soon: lambda do
+    Mistakes.hold_briefly(word)
+    expect 4, Mistakes.held_length
+  end,
+  converted_in_helper: -> { expect true, Mistakes.converted_in_helper(Wordy.new, Wordy.new) },
+  raw_element_store: lambda do
+    list = [nil]
+    4.times { GC.start }
+    Mistakes.raw_element_store(list)
+    Mistakes.gather(*1..8)
+    expect ["x" * 12], list
+  end,
+  kept_bytes: lambda do
+    Mistakes.keep_bytes(word)
+    expect "word", Mistakes.read_kept_bytes
   end
 }.freeze
 

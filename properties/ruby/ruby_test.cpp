@@ -25,7 +25,12 @@ const std::vector<Mistake> mistakes{{"unguarded_long_string", "unguarded_long_st
                                     {"unmarked_field", "unmarked_field[8]", "mark the field in dmark"},
                                     {"missing_barrier", "missing_barrier[8]", "RB_OBJ_WRITE"},
                                     {"missing_update", "box_put", "rb_gc_location"},
-                                    {"moved_class", "moved_class", "pin the value"}};
+                                    {"moved_class", "moved_class", "pin the value"},
+                                    {"short_mark_loop", "stack_push", "mark the field in dmark"},
+                                    {"unmarked_parent", "new_cursor[8]", "mark the field in dmark"},
+                                    {"dynamic_symbol", "cached_symbol", "to rb_gc_register_address before"},
+                                    {"converted_in_helper", "converted_in_helper", "put RB_GC_GUARD"},
+                                    {"kept_bytes", "kept_bytes", "to rb_gc_register_address before"}};
 
 class Ruby : public Stress {
  protected:
@@ -58,6 +63,29 @@ TEST_P(RubyMistake, HasACleanTwin) {
 INSTANTIATE_TEST_SUITE_P(Each, RubyMistake, testing::ValuesIn(mistakes),
                          [](const auto& test) { return test.param.name; });
 
+// One reads only a dead object's header, and in the other Ruby's own marker is the first to meet the dead
+// object.
+TEST_F(Ruby, AUseThatIsNotCaughtInTheActIsFoundByItsSymptom) {
+  for (const std::string name : {"unregistered_too_soon", "raw_element_store"}) {
+    EXPECT_EQ(stress({}, cases("mistaken", {name})).code, 1) << name;
+    EXPECT_EQ(stress({}, cases("corrected", {name})).code, 0) << name;
+  }
+}
+
+// The first methods' deep collections use up the grant for them, on a heap of this size.
+TEST_F(Ruby, AMethodThatIsFirstCalledLateInALongRunStillGetsACompaction) {
+  const Verified run = stress({}, running(R"(
+    ballast = Array.new(250_000) { Object.new }
+    Mistakes.new_stack.push(1).push(2).pop
+    Mistakes.gather(*1..8)
+    box = Mistakes.missing_update
+    box.put("wo" + "rd")
+    3_000_000.times { Object.new }
+    box.get)",
+                                          "mistaken"));
+  EXPECT_EQ(signatures(run), Words{"swept-in-flight:box_put"}) << run.errors;
+}
+
 TEST_F(Ruby, AFindingReplays) {
   const Verified run = stress({}, cases("mistaken", {"unguarded_long_string"}));
   ASSERT_EQ(run.report.findings.size(), 1U) << run.errors;
@@ -89,15 +117,30 @@ TEST_F(Ruby, AMistakeInAForkedChildIsFound) {
   EXPECT_EQ(signatures(run), Words{"swept-in-flight:unguarded_struct"}) << run.errors;
 }
 
-TEST_F(Ruby, RactorsAreLeftAloneAndMakeTheRunVacuous) {
-  const Words command = running(R"(
-    Mistakes.unscanned_buffer(3)
-    ractor = Ractor.new(2, name: "worker") { |n| GC.start; "a" * n }
-    p ractor.name, ractor.respond_to?(:take) ? ractor.take : ractor.value, Mistakes.unscanned_buffer(3))");
-  const Verified run = stress({}, command);
-  EXPECT_EQ(run.output, shell(shell_command(command)).output);
+// What the extension saw beforehand is freed by the Ractor's collections, unseen.
+const std::string with_a_ractor = R"(
+    kept = Array.new(20) { Mistakes.unscanned_buffer(3) }
+    ractor = Ractor.new(2, name: "worker") { |n| Ractor.receive; GC.start; Array.new(9000) { "a" * n }.uniq }
+    kept = nil
+    p ractor.name, Mistakes.unscanned_buffer(2)
+    ractor.send(:go)
+    p ractor.respond_to?(:take) ? ractor.take : ractor.value
+    Thread.pass until Ractor.count == 1
+    )";
+
+TEST_F(Ruby, ChecksGoOnOnceARactorHasEnded) {
+  expect_undisturbed(running(with_a_ractor + "p Array.new(300) { |i| Mistakes.gather(*'a'..'h') }.uniq"));
+  const Verified run = stress(
+      {},
+      running("Ractor.new {}; Thread.pass until Ractor.count == 1; Mistakes.unguarded_struct", "mistaken"));
+  EXPECT_EQ(signatures(run), Words{"swept-in-flight:unguarded_struct"}) << run.errors;
+}
+
+TEST_F(Ruby, AMethodThatIsOnlyCalledWhileARactorRunsMakesTheRunVacuous) {
+  const Verified run =
+      stress({}, running("Mistakes.unguarded_struct; Ractor.new { sleep }; Mistakes.unscanned_buffer(3)"));
   EXPECT_EQ(run.code, 3);
-  EXPECT_TRUE(contains(run.errors, "it started a Ractor"));
+  EXPECT_TRUE(contains(run.errors, "Mistakes.unscanned_buffer was called only while a Ractor ran"));
 }
 
 TEST_F(Ruby, AUsersOwnStressAndDisableKeepTheirMeaning) {

@@ -62,9 +62,9 @@ bool SlotTracker::swept(const Caller& caller, void* slot, std::size_t size) {
   agent_.watch.close();
   if (life != nullptr && life->is_over) {
     check_contents(slot, size, *life);
-  } else if (life != nullptr && is_injected) {
+  } else if (life != nullptr && (is_injected || this_threads_heap->host.choose_watch != nullptr)) {
     agent_.recorder.describe_end(*life, caller);
-    const bool is_sought = agent_.holders.seeks(*life);
+    const bool is_sought = is_injected && agent_.holders.seeks(*life);
     if (hold(caller, slot, size, is_sought)) {
       life->is_over = true;
       if (is_sought) sought_ = ~reinterpret_cast<std::uintptr_t>(slot);

@@ -109,11 +109,13 @@ class Reproduction {
   // Takes the command as the finding's if running it gives the finding.
   bool try_out(const std::string& command) {
     const bool needs_bash = command.find("$'") != std::string::npos;
+    auto environment = settings_for_confinement(*bug_.run.alone);
+    environment[trial_variable] = context_name(bug_.birth.context);
     std::optional<Child> shell;
     try {
       start_confined(*bug_.run.alone, {}, [&] {
         shell.emplace(Launch{.command = {needs_bash ? "bash" : "sh", "-c", command},
-                             .environment = {{trial_variable, context_name(bug_.birth.context)}},
+                             .environment = environment,
                              .output = Stream::discard});
       });
     } catch (const std::invalid_argument&) {

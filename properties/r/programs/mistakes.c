@@ -1,4 +1,5 @@
 /* Routines that each make one mistake, or with CORRECTED none. With UNREGISTERED, R finds them by name. */
+#include <R_ext/RS.h>
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 #include <dlfcn.h>
@@ -176,6 +177,97 @@ SEXP many_arguments(SEXP a, SEXP b, SEXP c, SEXP d, SEXP e, SEXP f, SEXP g, SEXP
   return result;
 }
 
+SEXP missing_reprotect(void) {
+  PROTECT_INDEX index;
+  SEXP numbers = allocVector(INTSXP, 1);
+  PROTECT_WITH_INDEX(numbers, &index);
+  for (int i = 0; i < 40; ++i) {
+    if (i == length(numbers)) {
+      numbers = lengthgets(numbers, 2 * i);
+#ifdef CORRECTED
+      REPROTECT(numbers, index);
+#endif
+    }
+    const int number = asInteger(ScalarReal(i));
+    INTEGER(numbers)[i] = number;
+  }
+  UNPROTECT(1);
+  return numbers;
+}
+
+typedef struct Parcel {
+  long weight;
+  SEXP content;
+} Parcel;
+
+SEXP wrap_parcel(SEXP content) {
+  Parcel* parcel = R_Calloc(1, Parcel);
+  PRESERVE_NEEDED(parcel->content = content);
+  return R_MakeExternalPtr(parcel, R_NilValue, R_NilValue);
+}
+
+SEXP open_parcel(SEXP pointer) { return ((Parcel*)R_ExternalPtrAddr(pointer))->content; }
+
+SEXP unscanned_array(void) {
+  enum { COUNT = 30 };
+  SEXP* parts = (SEXP*)R_alloc(COUNT, sizeof *parts);
+  for (int i = 0; i < COUNT; ++i) parts[i] = NEEDED(ScalarReal(i));
+  SEXP result = allocVector(VECSXP, COUNT);
+  for (int i = 0; i < COUNT; ++i) SET_VECTOR_ELT(result, i, parts[i]);
+  UNPROTECT_NEEDED(COUNT);
+  return result;
+}
+
+/* A translation lasts only until `vmaxset`. */
+SEXP released_translation(SEXP strings) {
+  const void* mark = vmaxget();
+  const char* text = translateCharUTF8(STRING_ELT(strings, 0));
+#ifndef CORRECTED
+  vmaxset(mark);
+#endif
+  SEXP result = allocVector(INTSXP, 1);
+  INTEGER(result)[0] = (int)strlen(text);
+  vmaxset(mark);
+  return result;
+}
+
+SEXP unprotected_environment(void) {
+  SEXP names = NEEDED(R_NewEnv(R_EmptyEnv, FALSE, 0));
+  defineVar(R_NameSymbol, PROTECT(mkString("value")), names);
+  UNPROTECT(1);
+  UNPROTECT_NEEDED(1);
+  return names;
+}
+
+/* Row names are stored in a short form, so to fetch them makes a new vector. */
+SEXP computed_attribute(SEXP table) {
+  SEXP rows = NEEDED(getAttrib(table, R_RowNamesSymbol));
+  SEXP result = PROTECT(allocVector(VECSXP, 1));
+  SET_VECTOR_ELT(result, 0, rows);
+  UNPROTECT(1);
+  UNPROTECT_NEEDED(1);
+  return result;
+}
+
+SEXP removed_binding(SEXP names) {
+  SEXP former = NEEDED(eval(R_NameSymbol, names));
+  defineVar(R_NameSymbol, R_NilValue, names);
+  SEXP result = PROTECT(allocVector(VECSXP, 1));
+  SET_VECTOR_ELT(result, 0, former);
+  UNPROTECT(1);
+  UNPROTECT_NEEDED(1);
+  return result;
+}
+
+static SEXP kept_table;
+
+SEXP keep_table(SEXP table) {
+  PRESERVE_NEEDED(kept_table = table);
+  return R_NilValue;
+}
+
+SEXP unpreserved_old_value(void) { return ScalarInteger(length(kept_table)); }
+
 /* No mistake: nothing reads the vector again. Newer headers do not declare the function. */
 SEXP overstate_length(void) {
   void (*set_length)(SEXP, R_xlen_t) = (void (*)(SEXP, R_xlen_t))dlsym(RTLD_DEFAULT, "SETLENGTH");
@@ -192,15 +284,20 @@ void double_it(double* number) { *number *= 2; }
 
 void R_init_mistakes(DllInfo* library) {
   static const R_CallMethodDef for_call[] = {
-      ROUTINE(missing_protect, 0),     ROUTINE(two_allocating_arguments, 0),
-      ROUTINE(early_unprotect, 0),     ROUTINE(unpreserved_static, 0),
-      ROUTINE(keep_handler, 1),        ROUTINE(unpreserved_argument, 0),
-      ROUTINE(small_data_pointer, 1),  ROUTINE(large_data_pointer, 0),
-      ROUTINE(static_data_pointer, 0), ROUTINE(string_pointer, 1),
-      ROUTINE(detached_attribute, 1),  ROUTINE(replaced_element, 1),
-      ROUTINE(callback_result, 1),     ROUTINE(unprotected_call, 2),
-      ROUTINE(across_install, 1),      ROUTINE(dead_result, 1),
-      ROUTINE(many_arguments, 9),      {NULL, NULL, 0}};
+      ROUTINE(missing_protect, 0),      ROUTINE(two_allocating_arguments, 0),
+      ROUTINE(early_unprotect, 0),      ROUTINE(unpreserved_static, 0),
+      ROUTINE(keep_handler, 1),         ROUTINE(unpreserved_argument, 0),
+      ROUTINE(small_data_pointer, 1),   ROUTINE(large_data_pointer, 0),
+      ROUTINE(static_data_pointer, 0),  ROUTINE(string_pointer, 1),
+      ROUTINE(detached_attribute, 1),   ROUTINE(replaced_element, 1),
+      ROUTINE(callback_result, 1),      ROUTINE(unprotected_call, 2),
+      ROUTINE(across_install, 1),       ROUTINE(dead_result, 1),
+      ROUTINE(missing_reprotect, 0),    ROUTINE(wrap_parcel, 1),
+      ROUTINE(open_parcel, 1),          ROUTINE(unscanned_array, 0),
+      ROUTINE(released_translation, 1), ROUTINE(unprotected_environment, 0),
+      ROUTINE(computed_attribute, 1),   ROUTINE(removed_binding, 1),
+      ROUTINE(keep_table, 1),           ROUTINE(unpreserved_old_value, 0),
+      ROUTINE(many_arguments, 9),       {NULL, NULL, 0}};
   static const R_ExternalMethodDef for_external[] = {ROUTINE(external_routine, 1), {NULL, NULL, 0}};
   R_registerRoutines(library, NULL, for_call, NULL, for_external);
 }

@@ -30,7 +30,24 @@ cases <- list(
   across_install = function() identical(attributes(.Call("across_install", 1))[[1]], "furlong"),
   dead_result = function() identical(.Call("dead_result", fresh), as.numeric(1:7)),
   external_routine = function() identical(.External("external_routine", letters), list(letters)),
-  many_arguments = function() identical(unlist(.Call("many_arguments", 1, 2, 3, 4, 5, 6, 7, 8, 9)), as.numeric(1:9))
+  many_arguments = function() identical(unlist(.Call("many_arguments", 1, 2, 3, 4, 5, 6, 7, 8, 9)), as.numeric(1:9)),
+  missing_reprotect = function() identical(.Call("missing_reprotect")[1:40], 0:39),
+  unpreserved_field = function() {
+    parcel <- .Call("wrap_parcel", fresh() * 1:3)
+    identical(.Call("open_parcel", parcel), c(2, 4, 6))
+  },
+  unscanned_array = function() identical(unlist(.Call("unscanned_array")), as.numeric(0:29)),
+  released_translation = function() .Call("released_translation", iconv("caf\u00e9", "UTF-8", "latin1")) == 5,
+  unprotected_environment = function() identical(.Call("unprotected_environment")$name, "value"),
+  computed_attribute = function() identical(.Call("computed_attribute", data.frame(a = 1:5)), list(1:5)),
+  removed_binding = function() {
+    names <- aged(list2env(list(name = fresh() * 1:3)))
+    identical(.Call("removed_binding", names), list(c(2, 4, 6)))
+  },
+  unpreserved_old_value = function() {
+    .Call("keep_table", aged(fresh() * 1:3))
+    .Call("unpreserved_old_value") == 3
+  }
 )
 
 if (length(arguments) == 1) cat(names(cases), sep = "\n")

@@ -58,10 +58,11 @@ void become_child(const ForkOrder& order) {
 }
 
 // Says whether this is a child now.
-bool serve_forks(ForkOrder::Point here) {
+bool serve_forks(ForkOrder::Point here, bool may_leave_threads = false) {
   ForkOrder& order = Agent::Turn()->trial.session.fork_order;
   // A fork would leave other threads behind.
-  if (__libc_single_threaded == 0 || !order.point.compare_exchange_strong(here, ForkOrder::Point::none))
+  if ((__libc_single_threaded == 0 && !may_leave_threads) ||
+      !order.point.compare_exchange_strong(here, ForkOrder::Point::none))
     return false;
   channel = fcntl(given_channel, F_DUPFD_CLOEXEC, out_of_the_way);
   close(given_channel);
@@ -89,9 +90,9 @@ void serve_forks_when_ready() {
   if (Agent::Turn()->trial.is_on()) serve_forks(ForkOrder::Point::ready);
 }
 
-void await_next_program(int exit_code) {
+void await_next_program(int exit_code, int may_leave_threads) {
   if (channel < 0) {
-    if (!serve_forks(ForkOrder::Point::next_program)) _exit(exit_code);
+    if (!serve_forks(ForkOrder::Point::next_program, may_leave_threads != 0)) _exit(exit_code);
     return;
   }
   Agent::Turn()->blocks.check_quarantine();

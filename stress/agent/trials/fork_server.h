@@ -8,6 +8,6 @@ namespace coalmine::stress {
 void serve_forks_when_ready();
 
 // As <coalmine/adapter.h> describes it.
-void await_next_program(int exit_code);
+void await_next_program(int exit_code, int may_leave_threads);
 
 }  // namespace coalmine::stress

@@ -49,6 +49,16 @@ bool holds(const fs::path& folder, const fs::path& inner) {
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
+std::vector<fs::path> writable_temporary_folders(const Invocation& process) {
+  std::vector<fs::path> writable = temporary_folders();
+  if (const auto own = process.settings.find("TMPDIR"); own != process.settings.end() && own->second)
+    writable.push_back(process.directory / *own->second);
+  std::erase_if(writable, [&](const fs::path& folder) {
+    return holds(folder, process.directory) || holds(folder, fs::current_path());
+  });
+  return writable;
+}
+
 }  // namespace
 
 bool can_confine() {
@@ -63,13 +73,15 @@ bool can_confine() {
   return works;
 }
 
+std::map<std::string, std::string> settings_for_confinement(const Invocation& process) {
+  const std::vector<fs::path> writable = writable_temporary_folders(process);
+  const bool has_usual = std::ranges::count(writable, temporary_folders().front()) != 0;
+  if (has_usual || writable.empty() || process.settings.contains("TMPDIR")) return {};
+  return {{"TMPDIR", writable.front()}};
+}
+
 void start_confined(const Invocation& process, const fs::path& also, const std::function<void()>& start) {
-  std::vector<fs::path> writable = temporary_folders();
-  if (const auto own = process.settings.find("TMPDIR"); own != process.settings.end() && own->second)
-    writable.push_back(process.directory / *own->second);
-  std::erase_if(writable, [&](const fs::path& folder) {
-    return holds(folder, process.directory) || holds(folder, fs::current_path());
-  });
+  std::vector<fs::path> writable = writable_temporary_folders(process);
   writable.insert(writable.end(), {"/dev", also});
   std::async(std::launch::async, [&] {
     confine_thread(writable);

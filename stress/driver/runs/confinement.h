@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "stress/driver/runs/invocation.h"
 
@@ -15,5 +16,8 @@ bool can_confine();
 // hold neither the process's directory nor the user's.
 void start_confined(const Invocation& process, const std::filesystem::path& also,
                     const std::function<void()>& start);
+
+// A TMPDIR that it can write to, if the usual one is not. Some runtimes do not start without one.
+std::map<std::string, std::string> settings_for_confinement(const Invocation& process);
 
 }  // namespace coalmine::stress

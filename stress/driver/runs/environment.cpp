@@ -6,6 +6,7 @@
 #include <set>
 
 #include "stress/api/entry_points.h"
+#include "stress/driver/runs/confinement.h"
 #include "stress/driver/runtime_descriptions.h"
 #include "system/installation.h"
 
@@ -89,6 +90,7 @@ Environment environment_for(const Run& run, bool preloads_leak_checker) {
   for (const auto& [name, value] : run.alone->settings) {
     if (value) environment.try_emplace(name, *value);
   }
+  environment.merge(settings_for_confinement(*run.alone));
   environment["PWD"] = run.alone->directory;
   return environment;
 }

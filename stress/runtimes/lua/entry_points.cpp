@@ -126,7 +126,7 @@ extern "C" [[gnu::visibility("default")]] void coalmine_lua_adopt(lua_State* sta
 // loop.lua calls these two.
 extern "C" [[gnu::visibility("default")]] int coalmine_lua_next_program(lua_State* thread) {
   using namespace coalmine::stress;
-  agent->next_program(lua_gettop(thread) == 0 ? 0 : 1);
+  agent->next_program(lua_gettop(thread) == 0 ? 0 : 1, 0);
   if (LuaState* state = LuaState::of(thread)) state->set_compiling(true);
   return 0;
 }

@@ -1,6 +1,7 @@
 // The adapter's state in one process. It is made when R loads the first package that has native code.
 #pragma once
 
+#include "stress/runtimes/hooked_calls.h"
 #include "stress/runtimes/r/collector.h"
 #include "stress/runtimes/r/routines.h"
 
@@ -11,10 +12,7 @@ struct Adapter {
       : agent(its_agent), heap(its_heap), internals(found), collector(its_agent, its_heap, internals) {}
 
   coalmine_site site_of(const coalmine_caller& caller, std::uint64_t key = 0) const {
-    coalmine_site site{caller, nullptr, 0};
-    agent.identify(heap, &site, key);
-    site.under_test = 1;  // nothing else is hooked
-    return site;
+    return hooked_site(agent, heap, caller, key);
   }
 
   const coalmine_agent& agent;

@@ -50,11 +50,10 @@ Node* node_at(std::uintptr_t word) { return reinterpret_cast<Node*>(word); }
 
 template <typename Visit>
 void for_each_value(const coalmine_call& call, Visit visit) {
-  for (unsigned bits = static_cast<Import*>(call.data)->function.value_arguments; bits != 0;
-       bits &= bits - 1) {
-    const std::uintptr_t word = call.arguments[std::countr_zero(bits)];
-    if (word != 0) visit(word);
-  }
+  for_each_register(call, static_cast<Import*>(call.data)->function.value_arguments,
+                    [&](std::uintptr_t word) {
+                      if (word != 0) visit(word);
+                    });
 }
 
 // An accessor's first calls from each place are worth a look, and then ever fewer.
@@ -63,9 +62,27 @@ bool is_novel(Import& import, std::uintptr_t caller) {
   return calls <= 4 || std::has_single_bit(calls);
 }
 
+// A routine that ends by calling R has left the stack.
+coalmine_caller named_caller(const coalmine_caller& caller) {
+  const void* routine = running_routine(nullptr);
+  const bool is_tail_call =
+      routine != nullptr &&
+      adapter->agent.is_under_test(adapter->heap, reinterpret_cast<const void*>(caller.pc)) == 0;
+  return is_tail_call ? inside(routine, caller) : caller;
+}
+
 void follow(Node* node, const coalmine_caller& caller) {
   FollowedValues& values = adapter->collector.values;
   if (values.is_worth_following(node)) values.follow(node, adapter->site_of(caller));
+}
+
+// R keeps a stack of scratch vectors, of which `vmaxget` gives the top.
+void follow_scratch(std::uintptr_t pointer, const coalmine_site& site) {
+  FollowedValues& values = adapter->collector.values;
+  auto* top = static_cast<Node*>(vmaxget());
+  if (top == nullptr || pointer != reinterpret_cast<std::uintptr_t>(&top->body[2])) return;
+  if (values.is_worth_following(top)) values.follow(top, site);
+  values.note_pointer_into(top);
 }
 
 // A call's note is its context, if it has one, with this bit if it asked for a collection.
@@ -78,11 +95,12 @@ int before(coalmine_call* call) {
   const ApiFunction& function = import.function;
   for_each_value(*call, [&](std::uintptr_t word) {
     if (FollowedValues::is_buried(node_at(word))) [[unlikely]]
-      adapter->collector.values.check(word, call->caller);
+      adapter->collector.values.check(word, named_caller(call->caller));
   });
   if (!is_interpreters_thread) return 0;
   if (import.registers_routines) wrap_registered_routines(*call);
-  if (function.fetches) detachments.fetch(node_at(call->arguments[0]), call->arguments[1]);
+  if (function.fetches)
+    detachments.fetch(node_at(call->arguments[function.whole]), call->arguments[function.part]);
 
   bool wants_after = false;
   if (function.may_allocate) {
@@ -92,23 +110,26 @@ int before(coalmine_call* call) {
     if (asks)
       for_each_value(*call,
                      [](std::uintptr_t word) { adapter->collector.values.note_being_passed(node_at(word)); });
-    wants_after = asks || function.gives_value;
+    wants_after = asks || function.gives_value || function.gives_scratch;
   } else if (is_novel(import, call->caller.pc)) {
     for_each_value(*call, [&](std::uintptr_t word) { follow(node_at(word), call->caller); });
     wants_after = function.gives_value;
   }
   if (function.gives_pointer) adapter->collector.values.note_pointer_into(node_at(call->arguments[0]));
   if (function.replaces)
-    detachments.replace(node_at(call->arguments[0]), call->arguments[1], call->caller.pc);
+    detachments.replace(node_at(call->arguments[function.whole]), call->arguments[function.part],
+                        call->caller.pc);
   return wants_after ? 1 : 0;
 }
 
 void after(coalmine_call* call) {
   if ((call->note & has_asked) != 0) adapter->collector.withdraw();
-  if (!static_cast<Import*>(call->data)->function.gives_value) return;
+  const ApiFunction& function = static_cast<Import*>(call->data)->function;
   FollowedValues& values = adapter->collector.values;
-  Node* result = node_at(call->result);
   auto* context = reinterpret_cast<coalmine_context*>(call->note & ~has_asked);
+  if (function.gives_scratch) return follow_scratch(call->result, {call->caller, context, 1});
+  if (!function.gives_value) return;
+  Node* result = node_at(call->result);
   if (context == nullptr) return follow(result, call->caller);
   // R walks a call or a list that it is given, and would not see that a later cell was dead.
   for (int cells = 0; cells < most_cells_followed && values.is_worth_following(result); ++cells) {

@@ -10,8 +10,11 @@ struct ApiFunction {
   bool gives_value = false;
   bool gives_pointer = false;  // into its first argument
   bool may_allocate = false;
-  bool fetches = false;   // a part of its first argument
+  bool gives_scratch =
+      false;              // perhaps: a pointer into a vector that lasts until `vmaxset`, or the routine's end
+  bool fetches = false;   // a part of a value
   bool replaces = false;  // likewise
+  unsigned char whole = 0, part = 1;  // the registers that say which
 };
 
 ApiFunction api_function_named(std::string_view name);

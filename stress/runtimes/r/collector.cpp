@@ -85,7 +85,7 @@ void Collector::end_marking() {
     agent_.give_up("the script called gc.time(FALSE), after which R's collections cannot be seen");
   is_cheap_ &= phase_ == Phase::begun;
   if (phase_ != Phase::idle) phase_ = Phase::marked;
-  if (!is_cheap_) return values.sweep_all(caller);
+  if (!is_cheap_) return values.sweep_all(caller, asked_ != COALMINE_INJECT_NOTHING);
   young_.end_marking();
   values.sweep_young(young_.dead(), caller);
 }

@@ -1,6 +1,5 @@
 #include "stress/runtimes/r/followed_values.h"
 
-#include <link.h>
 #include <malloc.h>
 
 #include <algorithm>
@@ -47,24 +46,11 @@ std::size_t body_size(Node* node) {
   return node->node_class == 0 ? sizeof node->body : lengths_size + data_size(node);
 }
 
-// In the library that holds this code. Its variables follow its dynamic section.
-bool has_variable_pointing_into(std::uintptr_t code, Node* node) {
-  dl_find_object library{};
-  if (_dl_find_object(reinterpret_cast<void*>(code), &library) != 0 || is_in_interpreter(code)) return false;
-  const auto* first = reinterpret_cast<const std::uintptr_t*>(library.dlfo_link_map->l_ld);
-  const auto count =
-      (static_cast<char*>(library.dlfo_map_end) - reinterpret_cast<const char*>(first)) / sizeof *first;
-  const auto data = reinterpret_cast<std::uintptr_t>(&node->body[2]);
-  const std::size_t size = data_size(node);
-  return std::ranges::any_of(std::span(first, count),
-                             [&](std::uintptr_t word) { return word - data < size; });
-}
-
 }  // namespace
 
 bool FollowedValues::is_worth_following(Node* node) const {
   return node != nullptr && node->type != NILSXP && node->type != SYMSXP &&
-         node->node_class != custom_class && !is_buried(node) && !living_.contains(node);
+         node->node_class != custom_class && !is_buried(node) && !is_followed(node);
 }
 
 void FollowedValues::follow(Node* node, const coalmine_site& site) {
@@ -72,8 +58,12 @@ void FollowedValues::follow(Node* node, const coalmine_site& site) {
   living_[node] = {birthplaces_.insert(site.caller.pc).second ? site.caller.pc : 0, 0};
   birth_order_.push_back(node);
   if (birth_order_.size() <= most_living) return;
-  if (living_.erase(birth_order_.front()) != 0) agent_.forget(heap_, &birth_order_.front()->body);
+  forget(birth_order_.front());
   birth_order_.pop_front();
+}
+
+void FollowedValues::forget(Node* node) {
+  if (living_.erase(node) != 0) agent_.forget(heap_, &node->body);
 }
 
 void FollowedValues::note_pointer_into(Node* node) {
@@ -100,17 +90,21 @@ void FollowedValues::sweep_young(std::span<Node* const> dead, const coalmine_cal
   make_room(caller);
 }
 
-void FollowedValues::sweep_all(const coalmine_caller& caller) {
+void FollowedValues::sweep_all(const coalmine_caller& caller, bool is_injected) {
   for (std::size_t i = birth_order_.size(); i-- > 0;) {
     Node* node = birth_order_[i];
-    if (living_.contains(node) && node->is_marked == 0) sweep(node, caller);
+    if (!living_.contains(node) || node->is_marked != 0) continue;
+    // R may be collecting because it needs that room.
+    !is_injected&& body_size(node) > largest_kept_long ? forget(node) : sweep(node, caller);
   }
   make_room(caller);
 }
 
 coalmine_watch FollowedValues::choose_watch(Node* node, coalmine_watch advice) const {
   const Followed followed = living_.at(node);
-  if (followed.pointed_into_by != 0 && has_variable_pointing_into(followed.first_born_of, node))
+  if (followed.pointed_into_by != 0 &&
+      has_variable_pointing_to(followed.first_born_of, reinterpret_cast<std::uintptr_t>(&node->body[2]),
+                               data_size(node)))
     return COALMINE_WATCH_CLOSELY;
   const auto is_dead = [](const Node* passed) { return passed->is_marked == 0 || is_buried(passed); };
   if (std::ranges::any_of(being_passed_, is_dead))

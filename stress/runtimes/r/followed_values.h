@@ -1,4 +1,4 @@
-// The values that packages were handed. One that an injected collection finds dead is buried: taken off R's
+// The values that packages were handed. One that a collection finds dead is buried: taken off R's
 // lists, so that its address stands for no other value and a package that passes it to R is caught.
 #pragma once
 
@@ -18,6 +18,7 @@ class FollowedValues {
   FollowedValues(const coalmine_agent& agent, coalmine_heap* heap, const Internals& internals)
       : agent_(agent), heap_(heap), internals_(internals) {}
 
+  bool is_followed(Node* node) const { return living_.contains(node); }
   bool is_worth_following(Node* node) const;
   void follow(Node* node, const coalmine_site& site);
 
@@ -34,7 +35,7 @@ class FollowedValues {
 
   // At the end of marking: of a young collection, with all that it found dead, or of any other.
   void sweep_young(std::span<Node* const> dead, const coalmine_caller& caller);
-  void sweep_all(const coalmine_caller& caller);
+  void sweep_all(const coalmine_caller& caller, bool is_injected);
 
  private:
   struct Followed {
@@ -47,6 +48,7 @@ class FollowedValues {
     std::array<std::uintptr_t, 2> lengths;
   };
 
+  void forget(Node* node);
   void sweep(Node* node, const coalmine_caller& caller);
   bool exhume(const Grave& grave, const coalmine_caller& caller);
   void make_room(const coalmine_caller& caller);

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "stress/runtimes/r/adapter.h"
 #include "stress/runtimes/r/interpreter.h"
@@ -20,45 +21,46 @@ constexpr std::size_t register_arguments = 6;
 struct Routine {
   std::uint64_t key;
   std::size_t values;  // how many of its arguments are known to be values
+  bool was_called = false;
 };
 
 struct Activation {
   std::uint64_t number;
-  const void* function;
-  coalmine_caller caller;
   std::optional<ScriptLine> line;
-
-  // An error leaves a routine without returning from it.
-  bool is_running(std::uintptr_t stack_pointer) const {
-    return caller.sp > stack_pointer && reinterpret_cast<const std::uintptr_t*>(caller.sp)[-1] == caller.pc;
-  }
+  // Of a routine's first call. They are inverted, or the search for a value's holder would find them here.
+  std::array<std::uintptr_t, register_arguments> old_arguments;
 };
 
-auto& activations = *new std::vector<Activation>;
+RunningCalls<Activation> activations;
 
-Activation* innermost(std::uintptr_t stack_pointer) {
-  while (!activations.empty() && !activations.back().is_running(stack_pointer)) activations.pop_back();
-  return activations.empty() ? nullptr : &activations.back();
+std::span<RunningCalls<Activation>::Entry> running() {
+  return is_interpreters_thread ? activations.all() : std::span<RunningCalls<Activation>::Entry>();
 }
 
-Activation* innermost() {
-  return is_interpreters_thread ? innermost(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)))
-                                : nullptr;
-}
+Activation* innermost() { return running().empty() ? nullptr : &running().back().notes; }
+
+// Only a full collection would show that an old value in a static variable was not preserved.
+bool has_old_value_been_kept = false;
 
 int enter(coalmine_call* call) {
   // C code that calls a routine need not be ready for a collection.
   if (!is_interpreters_thread || !is_in_interpreter(call->caller.pc)) return 0;
-  const Routine& routine = *static_cast<Routine*>(call->data);
+  Routine& routine = *static_cast<Routine*>(call->data);
   Collector& collector = adapter->collector;
-  innermost(call->caller.sp);
   static std::uint64_t count = 0;
-  activations.push_back({++count, call->function, call->caller, {}});
-  const coalmine_site site = adapter->site_of(call->caller, routine.key);
+  Activation& activation = activations.enter(*call).notes;
+  activation.number = ++count;
+  const bool offers_full = std::exchange(has_old_value_been_kept, false);
+  const coalmine_site site = adapter->site_of(inside(*call), routine.key + (offers_full ? 1 : 0));
   const std::span arguments(call->arguments, routine.values);
+  if (!std::exchange(routine.was_called, true)) {
+    std::ranges::transform(arguments, activation.old_arguments.begin(), [](std::uintptr_t argument) {
+      return reinterpret_cast<Node*>(argument)->is_marked != 0 ? ~argument : 0;
+    });
+  }
   collector.note_routine_start(arguments);
   // What an earlier call kept without preserving it dies here.
-  if (collector.consult(site, false)) Rf_cons(R_NilValue, R_NilValue);
+  if (collector.consult(site, offers_full)) Rf_cons(R_NilValue, R_NilValue);
   collector.note_routine_start(arguments);
   for (const std::uintptr_t argument : arguments) {
     Node* node = reinterpret_cast<Node*>(argument);
@@ -68,11 +70,17 @@ int enter(coalmine_call* call) {
 }
 
 void leave(coalmine_call* call) {
-  innermost(call->caller.sp - 1);
-  adapter->collector.values.check(call->result, call->caller);
+  activations.resume(*call);
+  Collector& collector = adapter->collector;
+  for (const std::uintptr_t inverted : activations.all().back().notes.old_arguments) {
+    has_old_value_been_kept |=
+        inverted != 0 && collector.values.is_followed(reinterpret_cast<Node*>(~inverted)) &&
+        has_variable_pointing_to(reinterpret_cast<std::uintptr_t>(call->function), ~inverted, 1);
+  }
+  collector.values.check(call->result, inside(*call));
   // R's next allocation collects, once it has taken the result.
-  adapter->collector.consult(adapter->site_of(call->caller, ~static_cast<Routine*>(call->data)->key), false);
-  innermost(call->caller.sp);
+  collector.consult(adapter->site_of(call->caller, ~static_cast<Routine*>(call->data)->key), false);
+  activations.leave(*call);
 }
 
 const void* wrapped(const void* function, const char* name, int values) {
@@ -120,12 +128,12 @@ std::uint64_t running_activation() {
 }
 
 bool is_running(std::uint64_t activation) {
-  return innermost() != nullptr && std::ranges::count(activations, activation, &Activation::number) != 0;
+  return activation != 0 &&
+         std::ranges::any_of(running(), [&](const auto& entry) { return entry.notes.number == activation; });
 }
 
 const void* running_routine(void*) {
-  const Activation* activation = innermost();
-  return activation != nullptr ? activation->function : nullptr;
+  return is_interpreters_thread ? activations.innermost_function() : nullptr;
 }
 
 const char* running_line(void*, int* line) {

@@ -15,5 +15,8 @@ file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/api_functions.new ${CMAKE_CURRENT_BIN
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS list_api.rb)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_loaded_part(coalmine_ruby runtimes/ruby ${sources})
+set(loop ${PROJECT_BINARY_DIR}/libexec/coalmine/runtimes/ruby-loop.rb)
+configure_file(loop.rb ${loop} COPYONLY)
+install(FILES ${loop} DESTINATION libexec/coalmine/runtimes)
 target_include_directories(coalmine_ruby PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(coalmine_ruby PRIVATE coalmine::probe-static)

@@ -51,6 +51,7 @@ struct Import {
   const methods::Definer* definer;
   int count_argument;  // that says how many more follow, or -1
   bool is_definition;
+  bool converts_variable;  // and gives only a pointer into the new value
   Extension& extension;
 };
 
@@ -79,21 +80,16 @@ Place& place_of(std::uintptr_t pc, const void* method) {
 }
 
 void check_arguments(const coalmine_call& call, const Import& import, bool is_thorough) {
-  for (unsigned values = import.function.values, i = 0; values != 0; values >>= 1, ++i) {
-    if ((values & 1) != 0) objects::check(call.caller, call.arguments[i], is_thorough);
-  }
+  for_each_register(call, import.function.values,
+                    [&](Value value) { objects::check(call.caller, value, is_thorough); });
 }
 
-coalmine_site site_of(const coalmine_call& call) {
-  coalmine_site site{call.caller};
-  agent->identify(heap, &site, 0);
-  site.under_test = 1;
-  return site;
-}
+// A call's note is the variable that it converts, if any, with this bit if it was offered a collection.
+constexpr std::uintptr_t was_offered = 1;
 
 int before(coalmine_call* call) {
   const Import& import = *static_cast<const Import*>(call->data);
-  if (!is_on && import.function.name.starts_with("rb_define_")) start();
+  if (!is_on && import.function.name.starts_with("rb_define_")) turn_on();
   if (import.definer != nullptr) methods::wrap(*import.definer, *call, import.extension.is_bundled);
   blocks_to_claim = 0;
   if (!can_act()) return 0;
@@ -105,8 +101,12 @@ int before(coalmine_call* call) {
   if (!std::exchange(import.extension.is_named, true))
     agent->name_function(reinterpret_cast<const void*>(call->caller.pc), "", 1);
   const void* method = methods::running();
-  Place& place = place_of(call->caller.pc, method);
-  if (place.is_tail_call) call->caller = inside(method, call->caller);
+  Place* found = &place_of(call->caller.pc, method);
+  if (found->is_tail_call) {
+    call->caller = inside(method, call->caller);
+    found = &place_of(call->caller.pc, method);
+  }
+  Place& place = *found;
   const bool is_admitted = !collections::is_compacting() && place.backoff.admits();
   check_arguments(*call, import, is_admitted);
   if (!is_admitted || (import.count_argument >= 0 &&
@@ -117,9 +117,9 @@ int before(coalmine_call* call) {
   const bool wants_full = !place.has_collected && !import.extension.is_bundled && method != nullptr;
   const bool is_offered =
       !import.is_definition &&
-      collections::offer_within_call(site_of(*call),
+      collections::offer_within_call(site_of(call->caller),
                                      wants_full ? collections::Depth::full : collections::Depth::young);
-  call->note = reinterpret_cast<std::uintptr_t>(&place) | (is_offered ? 1 : 0);
+  call->note = (import.converts_variable ? call->arguments[0] : 0) | (is_offered ? was_offered : 0);
   blocks_to_claim = import.is_definition ? 0 : blocks_per_call;
   if (is_offered) wipe_dead_stack();
   return 1;
@@ -129,15 +129,18 @@ void after(coalmine_call* call) {
   blocks_to_claim = 0;
   if (!is_on) return;
   const Import& import = *static_cast<const Import*>(call->data);
-  Place& place = *reinterpret_cast<Place*>(call->note & ~std::uintptr_t{1});
-  if ((call->note & 1) != 0 && collections::end_offer()) {
+  Place& place = place_of(call->caller.pc, methods::running());
+  if ((call->note & was_offered) != 0 && collections::end_offer()) {
     place.has_collected = true;
   } else {
     place.backoff.rest();
   }
-  if (!import.function.returns_value || !is_on_heap(call->result)) return;
-  objects::check(call->caller, call->result, false);
-  objects::follow(site_of(*call), call->result);
+  const Value made = import.converts_variable        ? *reinterpret_cast<Value*>(call->note & ~was_offered)
+                     : import.function.returns_value ? call->result
+                                                     : false_value;
+  if (!is_on_heap(made)) return;
+  objects::check(call->caller, made, false);
+  objects::follow(site_of(call->caller), made);
   wipe_dead_stack();
 }
 
@@ -160,8 +163,11 @@ void* choose(const char* library, const char* function) {
   const auto* found = std::ranges::lower_bound(api_functions, name, {}, &ApiFunction::name);
   if (found == std::end(api_functions) || found->name != name || std::ranges::count(left_alone, name) != 0)
     return nullptr;
-  return new Import{*found, methods::definer_named(name), count_argument_of(name),
+  return new Import{*found,
+                    methods::definer_named(name),
+                    count_argument_of(name),
                     name.starts_with("rb_define_") || name.starts_with("rb_intern"),
+                    name.starts_with("rb_string_value_"),
                     extensions.try_emplace(library, Extension{is_bundled}).first->second};
 }
 

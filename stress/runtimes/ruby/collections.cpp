@@ -11,26 +11,40 @@
 namespace coalmine::stress::ruby::collections {
 namespace {
 
-// Plain compaction moves few objects. This moves nearly all, if the heap has room for a second copy of them.
+// Plain compaction moves few objects. This moves nearly all, into pages that it adds each time.
+// An object that is alone in its page stays there, since Ruby may take that page for one of the empty ones.
+// So one free slot in 32 is first given an object that stays alive.
 constexpr const char* compactor_source = R"(
   verify = GC.method(:verify_compaction_references) if GC.respond_to?(:verify_compaction_references)
   grow = verify && verify.parameters.include?([:key, :expand_heap]) ? :expand_heap : :double_heap
+  filler = "x"
   verify && lambda do
-    verify.call(toward: :empty, grow => grow == :expand_heap || GC.stat(:heap_free_slots) < GC.stat(:heap_live_slots))
+    company = (GC.respond_to?(:stat_heap) ? GC.stat_heap.values : []).map do |heap|
+      taken = heap.fetch(:total_allocated_objects, heap[:heap_eden_slots]) - heap.fetch(:total_freed_objects, 0)
+      length = heap[:slot_size] - 32
+      Array.new((heap[:heap_eden_slots] - taken) / 32) { 31.times { filler * length }; filler * length }
+    end
+    verify.call(toward: :empty, grow => true)
   rescue NotImplementedError
   end)";
 
 enum class Phase { idle, armed, injected, compacting, own };
 
 Phase phase = Phase::idle;
+bool is_announced = false;  // to the agent
 coalmine_caller running_from;
 Value compactor = false_value;
-Value marked_key, slots_key;
+Value marked_key, slots_key, made_key;
 coalmine_prices prices;
 bool are_prices_stale = true;
 
-// The rest of the agent's grant is kept for young collections, which reach many more places.
-std::int64_t left_for_depth = 24'000'000;
+// Deep collections get a part of the agent's grant. The rest is kept for young ones, which reach many more
+// places. Later ones are paid for by the objects that the program makes, so that the end of a long suite has
+// some too.
+constexpr std::int64_t grant_for_depth = 24'000'000;
+constexpr std::int64_t income_per_object = 4;
+std::int64_t income_for_depth = 0;
+std::int64_t spent_on_depth = 0;
 std::int64_t price_offered = 0;
 
 std::size_t statistic(const char* name) { return rb_gc_stat(rb_id2sym(rb_intern(name))); }
@@ -49,13 +63,14 @@ int read_clock(clockid_t clock, timespec* time) {
 void begin(Phase next, const coalmine_caller& caller) {
   phase = next;
   running_from = caller;
-  if (is_on) agent->collecting(heap, &caller);
+  is_announced = is_on;
+  if (is_announced) agent->collecting(heap, &caller);
 }
 
 void end(bool ran) {
   phase = Phase::idle;
   are_prices_stale |= ran;
-  if (is_on) agent->collected(heap, ran ? 1 : 0);
+  if (is_announced) agent->collected(heap, ran ? 1 : 0);
 }
 
 void on_event(Value /*data*/, void* event) {
@@ -65,7 +80,7 @@ void on_event(Value /*data*/, void* event) {
     if (is_on || is_injected) objects::freeing(rb_tracearg_object(event), is_injected);
   } else if (kind == collection_started && phase == Phase::armed) {
     object_space::disarm();
-    left_for_depth -= price_offered;
+    spent_on_depth += price_offered;
     begin(Phase::injected, COALMINE_CALLER());
   } else if (kind == collector_entered && phase == Phase::idle && is_on) {
     begin(Phase::own, COALMINE_CALLER());
@@ -83,6 +98,7 @@ void update_prices() {
   const auto marked = static_cast<std::int64_t>(rb_gc_stat(marked_key));
   const auto slots = static_cast<std::int64_t>(rb_gc_stat(slots_key));
   prices = {.young = 4000 + slots / 6, .full = 5 * marked, .compacting = 25 * marked};
+  income_for_depth = income_per_object * static_cast<std::int64_t>(rb_gc_stat(made_key));
 }
 
 coalmine_injection consult(const coalmine_site& site, Depth depth, bool has_fallback) {
@@ -90,8 +106,10 @@ coalmine_injection consult(const coalmine_site& site, Depth depth, bool has_fall
   if (phase != Phase::idle || object_space::is_disabled()) return COALMINE_INJECT_NOTHING;
   if (std::exchange(are_prices_stale, false)) update_prices();
   const std::int64_t price = depth == Depth::compacting ? prices.compacting : prices.full;
-  const bool goes_deep = depth != Depth::young && price <= left_for_depth;
-  const coalmine_request request{.prices = {has_fallback ? prices.young : 0, goes_deep ? price : 0}};
+  const std::int64_t beyond_grant = spent_on_depth + price - grant_for_depth;
+  const bool goes_deep = depth != Depth::young && beyond_grant <= income_for_depth;
+  const std::int64_t agents_part = beyond_grant > 0 ? prices.young : price;
+  const coalmine_request request{.prices = {has_fallback ? prices.young : 0, goes_deep ? agents_part : 0}};
   return agent->consult(heap, &site, &request);
 }
 
@@ -103,7 +121,7 @@ void arm(bool is_full) {
 
 // Ruby code runs here, so another thread may, and an exception that was sent to this one may be raised.
 void compact(const coalmine_caller& caller) {
-  left_for_depth -= prices.compacting;
+  spent_on_depth += prices.compacting;
   begin(Phase::compacting, caller);
   const auto run = [](Value) { return rb_funcallv(compactor, rb_intern("call"), 0, nullptr); };
   const auto finish = [](Value) {
@@ -123,6 +141,7 @@ bool start() {
   agent->replace_import("clock_gettime", reinterpret_cast<const void*>(read_clock));
   marked_key = rb_id2sym(rb_intern("heap_marked_slots"));
   slots_key = rb_id2sym(rb_intern("heap_available_slots"));
+  made_key = rb_id2sym(rb_intern("total_allocated_objects"));
   if (const Value lambda = rb_eval_string(compactor_source); is_on_heap(lambda))
     rb_gc_register_mark_object(compactor = lambda);
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <variant>
 
 #include "stress/runtimes/ruby/backoff.h"
 #include "stress/runtimes/ruby/collections.h"
@@ -40,26 +41,18 @@ struct Method {
   bool is_bundled, is_constructor;
   std::string name;
   Backoff backoff;
+  bool was_called_among_ractors = false;
+  // One that could not be paid for is tried again at later calls.
+  bool had_full = false;
+  bool had_compaction = false;
+
+  bool wants_compaction() const { return !had_compaction || backoff.visits() <= 2; }
 };
 
-struct Entry {
-  const coalmine_call* call;
-  const void* function;
-};
+[[gnu::tls_model("initial-exec")]] thread_local RunningCalls<std::monostate> running_calls;
 
-struct Entries {
-  std::array<Entry, 64> stack;
-  std::size_t depth;
-};
-[[gnu::tls_model("initial-exec")]] thread_local Entries entries;
-
-// An exception skips `leave`, and a fiber's stack is another.
-void drop_abandoned_entries() {
-  for (; entries.depth > 0; --entries.depth) {
-    const Entry& top = entries.stack[entries.depth - 1];
-    if (top.call > __builtin_frame_address(0) && top.call->function == top.function) return;
-  }
-}
+// Methods that share a function must still compare equal.
+auto& all = *new std::map<std::pair<const void*, int>, Method>;
 
 Value receiver_of(const coalmine_call& call, int arity) { return call.arguments[arity == -1 ? 2 : 0]; }
 
@@ -78,10 +71,7 @@ void for_each_argument(const coalmine_call& call, int arity, Visit visit) {
 enum class Step { young = 1, full, compacting, ageing };
 
 coalmine_site site_of(const coalmine_call& call, Step step) {
-  coalmine_site site{inside(call.function, call.caller)};
-  agent->identify(heap, &site, static_cast<std::uint64_t>(step));
-  site.under_test = 1;
-  return site;
+  return ruby::site_of(inside(call), static_cast<std::uint64_t>(step));
 }
 
 // Each collection ages the arguments, and a missing write barrier shows only while they are young. So the
@@ -96,26 +86,25 @@ coalmine_site site_of(const coalmine_call& call, Step step) {
   });
   // A full collection would mark what only a barrier should have, so it comes second.
   if (!collections::offer_now(site, Depth::young)) method.backoff.rest();
-  const std::uint64_t visit = method.backoff.visits();
-  if (method.is_bundled || !is_on || visit > 2) return;
-  if (visit == 1) collections::offer_now(site_of(call, Step::full), Depth::full);
-  if (visit == 2 || !has_arguments)
-    collections::offer_now(site_of(call, Step::compacting), Depth::compacting);
+  if (method.is_bundled || !is_on) return;
+  if (!method.had_full) method.had_full = collections::offer_now(site_of(call, Step::full), Depth::full);
+  if (is_on && (method.backoff.visits() >= 2 || !has_arguments) && method.wants_compaction())
+    method.had_compaction |= collections::offer_now(site_of(call, Step::compacting), Depth::compacting);
 }
 
 int enter(coalmine_call* call) {
   Method& method = *static_cast<Method*>(call->data);
-  start();
-  if (!is_on) return 0;
-  drop_abandoned_entries();
-  const coalmine_caller caller = inside(call->function, call->caller);
+  turn_on();
+  if (!is_on) {
+    if (has_ractors) std::atomic_ref(method.was_called_among_ractors) = true;
+    return 0;
+  }
+  const coalmine_caller caller = inside(*call);
   const Value receiver = receiver_of(*call, method.arity);
   objects::check(caller, receiver, false);
   for_each_argument(*call, method.arity, [&](Value argument) { objects::check(caller, argument, false); });
   const bool is_admitted = !collections::is_compacting() && method.backoff.admits();
-  call->note = std::min(entries.depth, entries.stack.size() - 1);
-  entries.stack[call->note] = {call, call->function};
-  entries.depth = call->note + 1;
+  running_calls.enter(*call);
   if (!is_admitted) return 1;
   if (method.backoff.visits() == 1) {
     agent->name_function(call->function, method.name.c_str(), 0);
@@ -135,14 +124,13 @@ void age(const coalmine_call& call) {
 void leave(coalmine_call* call) {
   if (!is_on) return;
   const Method& method = *static_cast<Method*>(call->data);
-  entries.stack[call->note] = {call, call->function};
-  entries.depth = call->note + 1;
+  running_calls.resume(*call);
   // Ruby ignores what a constructor returns, so it may be anything.
-  const coalmine_caller caller = inside(call->function, call->caller);
+  const coalmine_caller caller = inside(*call);
   const bool is_new = !collections::is_compacting() && method.backoff.visits() <= 2;
   if (!method.is_constructor) objects::check(caller, call->result, is_new);
   if (is_new && (method.is_constructor || objects::is_followed_data(call->result))) age(*call);
-  entries.depth = call->note;
+  running_calls.leave(*call);
 }
 
 constexpr coalmine_hook method_hook{enter, leave, most_arguments + 1 - in_registers};
@@ -166,8 +154,6 @@ const Definer* definer_named(std::string_view function) {
 }
 
 void wrap(const Definer& definer, coalmine_call& call, bool is_bundled) {
-  // Methods that share a function must still compare equal.
-  static auto& all = *new std::map<std::pair<const void*, int>, Method>;
   std::uintptr_t* definition = &call.arguments[definer.separator != nullptr ? 2 : 1];
   const auto* function = reinterpret_cast<const void*>(definition[0]);
   const auto arity = static_cast<int>(definition[1]);
@@ -179,9 +165,13 @@ void wrap(const Definer& definer, coalmine_call& call, bool is_bundled) {
   definition[0] = reinterpret_cast<std::uintptr_t>(agent->hook_function(function, &method, &method_hook));
 }
 
-const void* running() {
-  drop_abandoned_entries();
-  return entries.depth > 0 ? entries.stack[entries.depth - 1].function : nullptr;
+const void* running() { return running_calls.innermost_function(); }
+
+const char* one_hidden_by_ractors() {
+  for (const auto& [key, method] : all) {
+    if (method.was_called_among_ractors && method.backoff.visits() == 0) return method.name.c_str();
+  }
+  return nullptr;
 }
 
 }  // namespace coalmine::stress::ruby::methods

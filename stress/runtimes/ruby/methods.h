@@ -20,4 +20,7 @@ void wrap(const Definer& definer, coalmine_call& call, bool is_bundled);
 // The C function of this thread's innermost wrapped method, or null.
 const void* running();
 
+// The name of a method that has been called, but never while there was only one Ractor; or null.
+const char* one_hidden_by_ractors();
+
 }  // namespace coalmine::stress::ruby::methods

@@ -201,6 +201,14 @@ bool is_followed_data(Value value) {
   return tables->records.contains(~value) && type_of(value) == Type::data;
 }
 
+void forget_living() {
+  std::vector<Value> living;
+  for (const auto& [inverted, record] : tables->records) {
+    if (record.fate != Fate::swept) living.push_back(inverted);
+  }
+  for (const Value inverted : living) forget(~inverted);
+}
+
 void freeing(Value object, bool is_injected) {
   if (tables == nullptr) return;
   const auto record = tables->records.find(~object);

@@ -23,6 +23,9 @@ void check(const coalmine_caller& caller, Value value, bool is_thorough);
 // Whether it is a followed object that wraps a C structure. It may be any word.
 bool is_followed_data(Value value);
 
+// For when their deaths will not be seen.
+void forget_living();
+
 // The sweeper is about to free it.
 void freeing(Value object, bool is_injected);
 

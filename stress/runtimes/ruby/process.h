@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 
+#include "stress/runtimes/hooked_calls.h"
 #include "stress/runtimes/ruby/api.h"
 
 namespace coalmine::stress::ruby {
@@ -13,18 +14,19 @@ namespace coalmine::stress::ruby {
 inline const coalmine_agent* agent = nullptr;
 inline coalmine_heap* heap = nullptr;
 
-// From when the adapter has passed its checks until the first Ractor. Meanwhile Ruby's global lock guards all
-// of the adapter's state.
+// Once the adapter has passed its checks, and while there is only one Ractor. Meanwhile Ruby's global lock
+// guards all of the adapter's state.
 inline std::atomic<bool> is_on = false;
+
+inline std::atomic<bool> has_ractors = false;  // as `turn_on` last saw
 
 inline bool can_act() { return is_on && ruby_thread_has_gvl_p() != 0; }
 
-// Checks this Ruby and turns the adapter on, once, unless the collector is disabled. It runs Ruby code.
-void start();
+// If it can be. The first time, this checks Ruby. It runs Ruby code.
+void turn_on();
 
-// The stack as it would be just inside a function that had been called from there, so that it is named.
-inline coalmine_caller inside(const void* function, const coalmine_caller& caller) {
-  return {reinterpret_cast<std::uintptr_t>(function) + 1, caller.sp - sizeof(void*), caller.fp};
+inline coalmine_site site_of(const coalmine_caller& caller, std::uint64_t key = 0) {
+  return hooked_site(*agent, heap, caller, key);
 }
 
 // Ruby takes any word on the stack for a root, so the adapter must leave none behind.

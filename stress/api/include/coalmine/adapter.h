@@ -161,8 +161,9 @@ typedef struct coalmine_agent {
   void (*follow_malloc)(void);
 
   /* Only for the loop that a runtime's description names: says how a program of `coalmine fuzz` ended, and
-   * returns, perhaps in a forked child, once the next is in its file. */
-  void (*next_program)(int exit_code);
+   * returns, perhaps in a forked child, once the next is in its file. A process that has had threads is
+   * forked only if the child can do without them. */
+  void (*next_program)(int exit_code, int may_leave_threads);
 } coalmine_agent;
 
 /* Null outside `coalmine stress`, or if that command does not offer this version. */
