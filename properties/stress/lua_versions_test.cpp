@@ -9,6 +9,7 @@ class LuaVersion : public LuaCase {
   void SetUp() override {
     LuaCase::SetUp();
     if (!std::filesystem::exists(embedder())) GTEST_SKIP() << GetParam() << "'s headers are missing";
+    if (shell("command -v " + GetParam()).code != 0) GTEST_SKIP() << GetParam() << " is missing";
   }
 
   static std::string embedder() { return built("tests/embedder") + '-' + GetParam(); }
