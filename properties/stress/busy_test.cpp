@@ -28,5 +28,9 @@ TEST_F(Stress, ABugIsFoundAmongThousandsOfRecursiveStacks) {
   EXPECT_EQ(signatures(stress({}, busy("recurses"))), Words{"swept-in-flight:leaf_with_bug"});
 }
 
+TEST_F(Stress, ABugIsFoundBehindAnAllocatorThatFillsAContext) {
+  EXPECT_EQ(signatures(stress({}, busy("has_deep_allocator"))), Words{"swept-in-flight:caller_with_bug"});
+}
+
 }  // namespace
 }  // namespace coalmine

@@ -55,8 +55,9 @@ class Agent {
   void detach(AttachedHeap* heap);
   void ready();
 
-  [[gnu::always_inline]] void identify(AttachedHeap& heap, coalmine_site& site, std::uint64_t key = 0) {
-    StackContext& context = contexts.of(site.caller, key);
+  [[gnu::always_inline]] void identify(AttachedHeap& heap, coalmine_site& site, std::uint64_t key = 0,
+                                       bool* has_new_caller = nullptr) {
+    StackContext& context = contexts.of(site.caller, key, has_new_caller);
     site.context = &context;
     site.under_test = heap.tests(context) ? 1 : 0;
     if (!context.was_identified) [[unlikely]]

@@ -78,7 +78,10 @@ int consult(const Caller* caller, std::size_t bytes, unsigned abilities) {
   }
   const coalmine_request request{
       bytes, {.full = price_of_roots + live}, (abilities & COALMINE_CAN_REFUSE) != 0};
-  heap->consulted = site_of(agent, *caller);
+  bool has_new_caller = false;
+  heap->consulted = {*caller};
+  agent->identify(*heap, heap->consulted, 0, &has_new_caller);
+  if (has_new_caller && heap->consulted.under_test != 0) agent->injector.policy.alert();
   switch (agent->consult(*heap, heap->consulted, request)) {
     case COALMINE_INJECT_NOTHING: return COALMINE_PROCEED;
     case COALMINE_INJECT_REFUSAL: return COALMINE_REFUSE;

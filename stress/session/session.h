@@ -48,7 +48,8 @@ struct Session {
   SharedList<std::array<Activation, 8>, 512> first_contexts;  // what they share is the runtime's allocator
   SharedList<Incident, 1024> incidents;
   SharedList<Process, 1 << 16> processes;
-  std::array<SharedContext, 1 << 16> contexts;  // open addressing
+  std::array<SharedContext, 1 << 16> contexts;               // open addressing
+  std::array<std::atomic<std::uint64_t>, 1024> callers_met;  // a bit for each hash of a return address
   std::array<SharedRule, 2048> rules;
 
   TrialPlan trial;

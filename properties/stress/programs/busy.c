@@ -89,13 +89,32 @@ static void recurses(int round) {
   if (branch(round * 2654435761U >> 8, 12, round == LATE) < 0) abort();
 }
 
+/* An allocator that is eleven calls deep. */
+__attribute__((noinline)) static char* through_layers(int layers) {
+  char* volatile block = layers > 0 ? through_layers(layers - 1) : allocate(16);
+  return block;
+}
+
+__attribute__((noinline)) static void caller_with_bug(void) {
+  char* block = through_layers(9);
+  discard(memset(block, 0, 16));
+  char* other = through_layers(9);
+  *(volatile char*)other = *(volatile char*)block;
+  discard(other);
+}
+
+static void has_deep_allocator(int round) {
+  discard(through_layers(9));
+  if (round == LATE) caller_with_bug();
+}
+
 int main(int argc, char** argv) {
 #define WORK(name) {#name, name}
   static const struct {
     const char* name;
     void (*run)(int round);
-  } works[] = {WORK(keeps_contents), WORK(writes_late), WORK(frees_twice_late), WORK(overflows_late),
-               WORK(recurses)};
+  } works[] = {WORK(keeps_contents), WORK(writes_late), WORK(frees_twice_late),
+               WORK(overflows_late), WORK(recurses),    WORK(has_deep_allocator)};
   for (size_t i = 0; argc == 2 && i < sizeof works / sizeof *works; ++i) {
     if (strcmp(argv[1], works[i].name) != 0) continue;
     for (int round = 0; round < ROUNDS; ++round) works[i].run(round);

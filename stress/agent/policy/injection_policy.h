@@ -47,6 +47,9 @@ class InjectionPolicy {
   }
   std::uint64_t consults() const { return consults_; }
 
+  // The next few consults are to count as novel.
+  void alert() { alert_until_ = consults_ + 1 + consults_on_alert; }
+
   [[gnu::always_inline]] Decision decide(const Occasion& consult, ContextCounts& counts) {
     if (consult.under_test && meets_new_size(counts, consult.request.bytes))
       alert_until_ = consults_ + consults_on_alert;

@@ -14,8 +14,8 @@ constexpr int search_depth = 20;
 std::uint64_t mixed(std::uint64_t hash, const CallSite& site) { return std::rotl(hash, 7) ^ site.id; }
 
 // Visits the frames that make up a context, saying of each whether it is outside the runtime's own library.
-template <typename Visit>
-void for_each_frame(Unwinder& unwinder, const Caller& caller, Visit visit, auto... on_step) {
+// `pass` gets the others that are walked on the way.
+void for_each_frame(Unwinder& unwinder, const Caller& caller, auto visit, auto pass, auto... on_step) {
   const Module* home = nullptr;
   bool crossed = false;
   int depth = 0;
@@ -24,7 +24,7 @@ void for_each_frame(Unwinder& unwinder, const Caller& caller, Visit visit, auto.
       [&](const CallSite& site, std::uintptr_t) {
         if (depth++ == 0) home = site.module;
         const bool foreign = site.module != home && site.module != nullptr && !site.module->is_system;
-        if (depth <= inner_depth || foreign) visit(site, foreign);
+        depth <= inner_depth || foreign ? visit(site, foreign) : pass(site);
         crossed |= foreign;
         return depth < (crossed ? inner_depth : search_depth);
       },
@@ -40,16 +40,24 @@ void for_each_frame(Unwinder& unwinder, const Caller& caller, Visit visit, auto.
   counts = &own.counts;
 }
 
-[[gnu::noinline, gnu::flatten]] StackContext& Contexts::walk(const Caller& caller, std::uint64_t key) {
+[[gnu::noinline, gnu::flatten]] StackContext& Contexts::walk(const Caller& caller, std::uint64_t key,
+                                                             bool* has_new_caller) {
   if (std::exchange(unloads_, unwinder_.unloads()) != unwinder_.unloads()) stacks_.clear();
   std::uint64_t hash = 0;
   const auto mix = [&](const CallSite& site, bool) { hash = mixed(hash, site); };
+  const auto pass = [&](const CallSite& site) {
+    if (has_new_caller == nullptr) return;
+    std::atomic<std::uint64_t>& word = session_.callers_met[site.id >> 54];
+    const std::uint64_t bit = std::uint64_t{1} << (site.id >> 48) % 64;
+    if ((word.load(std::memory_order_relaxed) & bit) == 0) [[unlikely]]
+      *has_new_caller |= (word.fetch_or(bit) & bit) == 0;
+  };
   KnownStacks::Stack* stack = stacks_.begin(caller);
   if (stack == nullptr) {
-    for_each_frame(unwinder_, caller, mix);
+    for_each_frame(unwinder_, caller, mix, pass);
     return recall(id_of(hash, key), caller);
   }
-  for_each_frame(unwinder_, caller, mix, [&](const Caller& at) { stack->add(at); });
+  for_each_frame(unwinder_, caller, mix, pass, [&](const Caller& at) { stack->add(at); });
   stack->hash = hash;
   return *(stack->context = &recall(id_of(hash, key), caller));
 }
@@ -97,10 +105,13 @@ std::uint64_t Contexts::inner_site_of(const Caller& caller) {
   context.shared = share(id, caller);
   if (context.shared == nullptr) context.shared = &context.own;
   context.counts = &context.shared->counts;
-  for_each_frame(unwinder_, caller, [&](const CallSite& site, bool foreign) {
-    context.crosses_libraries |= foreign;
-    context.is_selected |= site.module != nullptr && site.module->is_selected;
-  });
+  for_each_frame(
+      unwinder_, caller,
+      [&](const CallSite& site, bool foreign) {
+        context.crosses_libraries |= foreign;
+        context.is_selected |= site.module != nullptr && site.module->is_selected;
+      },
+      [](const CallSite&) {});
   for (const Avoidance& avoidance :
        std::span(session_.plan.avoidances).first(session_.plan.avoidance_count)) {
     if (avoidance.context != id) continue;

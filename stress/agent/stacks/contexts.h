@@ -35,9 +35,12 @@ class Contexts {
  public:
   Contexts(Session& session, Unwinder& unwinder) : session_(session), unwinder_(unwinder) {}
 
-  [[gnu::always_inline]] StackContext& of(const Caller& caller, std::uint64_t key = 0) {
+  // Sets `*has_new_caller` if a call just beyond the context's frames has not been met there in this run.
+  // Behind an allocator that fills all eight frames, that is the only sign of new code.
+  [[gnu::always_inline]] StackContext& of(const Caller& caller, std::uint64_t key = 0,
+                                          bool* has_new_caller = nullptr) {
     KnownStacks::Stack* stack = unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
-    if (stack == nullptr) return walk(caller, key);
+    if (stack == nullptr) return walk(caller, key, has_new_caller);
     const std::uint64_t id = id_of(stack->hash, key);
     if (stack->context->id != id) stack->context = &recall(id, caller);
     return *stack->context;
@@ -56,7 +59,7 @@ class Contexts {
     return (hash + key * 0x9e3779b97f4a7c15) | 1;
   }
 
-  StackContext& walk(const Caller& caller, std::uint64_t key);
+  StackContext& walk(const Caller& caller, std::uint64_t key, bool* has_new_caller);
   StackContext& recall(std::uint64_t id, const Caller& caller);
   StackContext& look_up(std::uint64_t id, const Caller& caller);
   SharedContext* share(std::uint64_t id, const Caller& caller);
