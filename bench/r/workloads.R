@@ -1,6 +1,6 @@
 # Rscript workloads.R PACKAGE [fork] runs a second or two of correct work on one of Debian's packages.
-# With TORTURE=SECONDS, the limit on its CPU time, it runs under gctorture(). Before each round it prints the least
-# that the whole would take, should the limit end it in that round.
+# With TORTURE=SECONDS it runs under gctorture(), and is killed after that much processor time. Before each round it prints
+# the least that the whole would take, should it be killed in that round.
 arguments <- commandArgs(TRUE)
 suppressMessages(library(arguments[1], character.only = TRUE))
 
@@ -43,9 +43,12 @@ run <- function(i) stopifnot(workloads[[arguments[1]]][[2]](i))
 torture <- as.numeric(Sys.getenv("TORTURE", "0"))
 if (torture > 0) {
   for (i in 1:3) run(i)  # loading and compiling are not charged to it
-  left <- torture - sum(proc.time()[1:2])
+  # R looks at its own time limits too seldom under gctorture().
+  used <- sum(proc.time()[1:2])
+  limit <- ceiling(used + torture)
+  stopifnot(system2("prlimit", c("--core=0", paste0("--cpu=", limit), paste0("--pid=", Sys.getpid()))) == 0)
   for (i in 1:rounds) {
-    cat(left * rounds / i, "\n")
+    cat((limit - used) * rounds / i, "\n")
     flush(stdout())
     gctorture(TRUE)
     run(i)

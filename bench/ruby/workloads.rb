@@ -18,17 +18,17 @@ Point = Struct.new(:x, :y)
 
 # The library, the number of rounds, and one round.
 WORKLOADS = {
-  "json" => ["json", 5000, lambda do |n|
+  "json" => ["json", 8500, lambda do |n|
     expect records(n), JSON.parse(n.even? ? JSON.generate(records(n)) : JSON.pretty_generate(records(n)))
     expect n, JSON.parse(%({"a":[#{n}]}), symbolize_names: true)[:a][0]
     expect :refused, (JSON.parse("[#{n},") rescue :refused)
   end],
-  "oj" => ["oj", 5000, lambda do |n|
+  "oj" => ["oj", 8200, lambda do |n|
     expect records(n), Oj.load(Oj.dump(records(n), mode: :strict), mode: :strict)
     expect [Point.new(n, "y"), :name, 1..n], Oj.load(Oj.dump([Point.new(n, "y"), :name, 1..n], mode: :object))
     expect n, Oj::Doc.open(%([{"a":#{n}}])) { |document| document.fetch("/1/a") }
   end],
-  "yajl" => ["yajl", 3200, lambda do |n|
+  "yajl" => ["yajl", 5800, lambda do |n|
     parser = Yajl::Parser.new
     parsed = nil
     parser.on_parse_complete = ->(value) { parsed = value }
@@ -36,14 +36,14 @@ WORKLOADS = {
     JSON.generate(records(n)).each_line(",") { |piece| parser << piece }
     expect records(n), parsed
   end],
-  "msgpack" => ["msgpack", 5500, lambda do |n|
+  "msgpack" => ["msgpack", 9000, lambda do |n|
     expect records(n), MessagePack.unpack(records(n).to_msgpack)
     seen = []
     unpacker = MessagePack::Unpacker.new
     record(n).to_msgpack.scan(/.{1,50}/mn) { |piece| unpacker.feed_each(piece) { |value| seen << value } }
     expect [record(n)], seen
   end],
-  "nokogiri" => ["nokogiri", 2400, lambda do |n|
+  "nokogiri" => ["nokogiri", 6200, lambda do |n|
     document = Nokogiri::XML(markup(n))
     expect records(n).map { |r| r["name"] }, document.xpath("//name").map(&:text)
     document.root.add_child(%(<item id="last"/>))
@@ -51,7 +51,7 @@ WORKLOADS = {
     expect 20, Nokogiri::XML(document.to_xml).css("item").size
     expect "text #{n}", Nokogiri::HTML("<p class=a>text <b>#{n}").at_css("p.a").text
   end],
-  "sqlite3" => ["sqlite3", 3300, lambda do |n|
+  "sqlite3" => ["sqlite3", 5600, lambda do |n|
     database = SQLite3::Database.new(":memory:")
     database.execute("create table people (id, name, ratio)")
     rows = records(n).map { |r| r.values_at("id", "name", "ratio") }
@@ -59,16 +59,16 @@ WORKLOADS = {
     expect rows, database.execute("select * from people order by id")
     database.close
   end],
-  "ffi" => ["ffi", 35_000, lambda do |n|
+  "ffi" => ["ffi", 62_000, lambda do |n|
     LibC.numbers(Array.new(20) { |i| (n + i * 7) % 23 }) { |sorted, given| expect given.sort, sorted }
     expect n.to_s.size, LibC.strlen(n.to_s)
     expect n, LibC::Pair.new.tap { |pair| pair[:second] = n }[:second]
   end],
-  "redcarpet" => ["redcarpet", 16_000, lambda do |n|
+  "redcarpet" => ["redcarpet", 24_000, lambda do |n|
     text = records(n).map { |r| "# #{r["name"]}\n\nSome *stress* and `code`.\n" }.join("\n")
     expect 20, Redcarpet::Markdown.new(Shouting, tables: true).render(text).scan("STRESS").size
   end],
-  "psych" => ["yaml", 330, ->(n) { expect records(n), YAML.safe_load(YAML.dump(records(n)), aliases: true) }]
+  "psych" => ["yaml", 550, ->(n) { expect records(n), YAML.safe_load(YAML.dump(records(n)), aliases: true) }]
 }.freeze
 
 library, rounds, round = WORKLOADS.fetch(ARGV[0])

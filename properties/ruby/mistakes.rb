@@ -1,4 +1,5 @@
 # Runs cases of mistakes.c once each, as a small test would: ruby -I FOLDER mistakes.rb CASE...
+# With no case, it lists them. With TORTURE set, they run under GC.stress.
 require "mistakes"
 
 class Cached; end
@@ -52,6 +53,6 @@ CASES = {
   end
 }.freeze
 
-exit !puts(CASES.keys) if ARGV == ["--list"]
-GC.stress = true if ENV["GC_STRESS"]
-(ARGV.empty? ? CASES.keys : ARGV).each { |name| CASES.fetch(name.to_sym).call }
+puts CASES.keys if ARGV.empty?
+GC.stress = true if ENV["TORTURE"]
+ARGV.each { |name| CASES.fetch(name.to_sym).call }

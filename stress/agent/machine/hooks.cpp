@@ -76,11 +76,11 @@ asm(R"(
   .pushsection .text
   .macro wipe from, bytes
   pxor %xmm15, %xmm15
-  mov $\bytes, %r10d
-1:
-  movups %xmm15, \from-16(%rsp,%r10)
-  sub $16, %r10d
-  jnz 1b
+  .set wiped, 0
+  .rept \bytes / 16
+  movups %xmm15, \from+wiped(%rsp)
+  .set wiped, wiped + 16
+  .endr
   .endm
   .macro wipe_below
   sub $512, %rsp

@@ -47,9 +47,18 @@ struct Tables {
 Tables* tables = nullptr;
 Value* zombie_list = nullptr;
 
-// Most values are none of the dead, and this says so without a search.
-std::array<std::uint16_t, 1 << 15> ended_by_hash;
-std::uint16_t& ended_like(Value object) { return ended_by_hash[object / 8 % ended_by_hash.size()]; }
+// Most values have no record, and still fewer are dead. These say so without a search.
+struct Counts {
+  std::uint16_t records, ended;
+};
+std::array<Counts, 1 << 15> counts_by_hash;
+Counts& counts_like(Value object) { return counts_by_hash[object / 8 % counts_by_hash.size()]; }
+
+Record* record_of(Value object) {
+  if (counts_like(object).records == 0) return nullptr;
+  const auto found = tables->records.find(~object);
+  return found != tables->records.end() ? &found->second : nullptr;
+}
 
 void* body_of(Value object) { return reinterpret_cast<void*>(object + header_size); }
 
@@ -57,9 +66,20 @@ std::size_t body_size(Value object) {
   return (rb_gc_obj_slot_size != nullptr ? rb_gc_obj_slot_size(object) : smallest_slot) - header_size;
 }
 
+void add_record(Value object) {
+  tables->records[~object] = {Fate::alive, body_size(object)};
+  ++counts_like(object).records;
+}
+
+void end_life(Value object, Fate fate) {
+  record_of(object)->fate = fate;
+  ++counts_like(object).ended;
+}
+
 void erase(Value object) {
   const auto record = tables->records.extract(~object);
-  if (record.mapped().fate != Fate::alive) --ended_like(object);
+  --counts_like(object).records;
+  if (record.mapped().fate != Fate::alive) --counts_like(object).ended;
 }
 
 void forget(Value object) {
@@ -111,8 +131,8 @@ std::vector<Value> take_zombies() {
 
 void hold(const coalmine_caller& caller, Value object) {
   const Zombie zombie = zombie_at(object);
-  const auto record = tables->records.find(~object);
-  if (record == tables->records.end()) return tables->stand_ins.push_back(~object);
+  const Record* record = record_of(object);
+  if (record == nullptr) return tables->stand_ins.push_back(~object);
   // Its data must still be freed on time, so a stand-in takes its place on the list.
   if (zombie.release != nullptr) {
     if (tables->stand_ins.empty()) {
@@ -123,9 +143,8 @@ void hold(const coalmine_caller& caller, Value object) {
     tables->stand_ins.pop_back();
     ++tables->stand_ins_wanted;
   }
-  if (let_go(caller, object, record->second.size)) return give_back(object);
-  record->second.fate = Fate::swept;
-  ++ended_like(object);
+  if (let_go(caller, object, record->size)) return give_back(object);
+  end_life(object, Fate::swept);
   tables->held.push_back(~object);
 }
 
@@ -139,18 +158,17 @@ void note_moves(void* /*data*/) {
   }
   for (const auto& [from, to] : moves) {
     agent->moved(heap, &collections::caller(), body_of(~from), body_of(~to));
-    if (tables->records.contains(to)) erase(~to);
-    tables->records[to] = {Fate::alive, body_size(~to)};
-    tables->records[from].fate = Fate::moved;
-    ++ended_like(~from);
+    if (record_of(~to) != nullptr) erase(~to);
+    add_record(~to);
+    end_life(~from, Fate::moved);
   }
 }
 
 // Nothing keeps Ruby from using the slot that an object has left.
 void forget_if_reused(Value object) {
-  const auto record = tables->records.find(~object);
-  if (record != tables->records.end() && record->second.fate == Fate::moved &&
-      type_of(object) != Type::none && type_of(object) != Type::moved)
+  const Record* record = record_of(object);
+  if (record != nullptr && record->fate == Fate::moved && type_of(object) != Type::none &&
+      type_of(object) != Type::moved)
     forget(object);
 }
 
@@ -182,24 +200,21 @@ bool start() {
 void follow(const coalmine_site& site, Value value) {
   // Past symbols come the interpreter's own kinds.
   if (!is_on_heap(value) || type_of(value) == Type::none || type_of(value) > Type::symbol) return;
-  if (ended_like(value) != 0) forget_if_reused(value);
-  if (tables->records.contains(~value)) return;
-  const std::size_t size = body_size(value);
+  forget_if_reused(value);
+  if (record_of(value) != nullptr) return;
   constexpr int is_to_be_spared = 2;
-  const int answer = agent->born(heap, &site, body_of(value), size);
-  if (answer != 0) tables->records[~value] = {Fate::alive, size};
+  const int answer = agent->born(heap, &site, body_of(value), body_size(value));
+  if (answer != 0) add_record(value);
   if (answer == is_to_be_spared) tables->spared.push_back(value);
 }
 
 void check(const coalmine_caller& caller, Value value, bool is_thorough) {
-  if (!is_on_heap(value) || (!is_thorough && ended_like(value) == 0)) return;
+  if (!is_on_heap(value) || (!is_thorough && counts_like(value).ended == 0)) return;
   forget_if_reused(value);
-  agent->check(heap, &caller, body_of(value));
+  if (is_thorough || record_of(value) != nullptr) agent->check(heap, &caller, body_of(value));
 }
 
-bool is_followed_data(Value value) {
-  return tables->records.contains(~value) && type_of(value) == Type::data;
-}
+bool is_followed_data(Value value) { return record_of(value) != nullptr && type_of(value) == Type::data; }
 
 void forget_living() {
   std::vector<Value> living;
@@ -211,12 +226,10 @@ void forget_living() {
 
 void freeing(Value object, bool is_injected) {
   if (tables == nullptr) return;
-  const auto record = tables->records.find(~object);
-  const bool is_followed = record != tables->records.end();
+  const Record* record = record_of(object);
+  const bool is_followed = record != nullptr;
   const bool can_hold = is_injected && (flags_of(object) & has_finalizer) == 0;
-  if (is_followed && (!can_hold || record->second.fate == Fate::moved)) {
-    return forget(object);
-  }
+  if (is_followed && (!can_hold || record->fate == Fate::moved)) return forget(object);
   if (!is_followed) {
     const bool is_plain = type_of(object) == Type::array;
     if (!can_hold || !is_plain || tables->stand_ins_wanted == 0) return;
@@ -234,7 +247,7 @@ void hold_swept(const coalmine_caller& caller) {
   for (const Value inverted : take_zombies()) hold(caller, ~inverted);
   while (tables->held.size() > most_held) {
     const Value oldest = ~tables->held.front();
-    if (!let_go(caller, oldest, tables->records.at(~oldest).size)) break;
+    if (!let_go(caller, oldest, record_of(oldest)->size)) break;
     tables->held.pop_front();
     give_back(oldest);
   }
