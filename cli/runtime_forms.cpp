@@ -32,7 +32,7 @@ bool is_given(const Option& option) {
       option.value);
 }
 
-Command with_form(Command command, const std::shared_ptr<ScriptOptions>& runtime, RuntimeForm form) {
+Command with_form(Command command, const std::shared_ptr<ForeignOptions>& runtime, RuntimeForm form) {
   form.options.push_back(
       {"--no-sandbox", &runtime->has_no_sandbox, "Let the runtime's programs do anything that you can"});
   std::vector<Option> engines = command.options;
@@ -55,7 +55,7 @@ Command with_form(Command command, const std::shared_ptr<ScriptOptions>& runtime
   return command;
 }
 
-std::vector<Option> replay_options(ScriptOptions& runtime) {
+std::vector<Option> replay_options(ForeignOptions& runtime) {
   return {
       {"--settings TEXT", &runtime.settings, "In place of those that a script states, such as collect=every"},
       {"--timeout", &runtime.timeout,
@@ -65,25 +65,27 @@ std::vector<Option> replay_options(ScriptOptions& runtime) {
 }  // namespace
 
 Command with_runtime_form(Command command, const std::shared_ptr<FuzzOptions>& state) {
-  const auto runtime = std::make_shared<ScriptOptions>();
+  const auto runtime = std::make_shared<ForeignOptions>();
   const auto programs = std::make_shared<ProgramOptions>();
-  return with_form(std::move(command), runtime,
-                   {.examples = "  coalmine fuzz --module yaml -- lua5.4\n"
-                                "  coalmine fuzz --language js -- qjs --memory-limit {bytes} {file}\n"
-                                "  coalmine fuzz --corpus tests -- ./my-vm {file}",
-                    .options = {{"--module NAME", &programs->modules,
-                                 "Make programs that call this module; may be repeated"},
-                                {"--language NAME", &programs->language,
-                                 "Make programs in this language: lua, js, ruby or a file"},
-                                {"--timeout", &runtime->timeout,
-                                 fmt::format("The processor time that a program may take; by default, {}s, or more for slow tests",
- default_program_seconds)}},
-                    .engines_options = {"TARGET", "--fault"},
-                    .run = [state, programs, runtime] { return fuzz_runtime(*state, *programs, *runtime); }});
+  return with_form(
+      std::move(command), runtime,
+      {.examples = "  coalmine fuzz --module yaml -- lua5.4\n"
+                   "  coalmine fuzz --language js -- qjs --memory-limit {bytes} {file}\n"
+                   "  coalmine fuzz --corpus tests -- ./my-vm {file}",
+       .options = {{"--module NAME", &programs->modules,
+                    "Make programs that call this module; may be repeated"},
+                   {"--language NAME", &programs->language,
+                    "Make programs in this language: lua, js, ruby or a file"},
+                   {"--timeout", &runtime->timeout,
+                    fmt::format(
+                        "The processor time that a program may take; by default, {}s, or more for slow tests",
+                        default_program_seconds)}},
+       .engines_options = {"TARGET", "--fault"},
+       .run = [state, programs, runtime] { return fuzz_runtime(*state, *programs, *runtime); }});
 }
 
 Command with_runtime_form(Command command, const std::shared_ptr<ReproOptions>& state) {
-  const auto runtime = std::make_shared<ScriptOptions>();
+  const auto runtime = std::make_shared<ForeignOptions>();
   return with_form(std::move(command), runtime,
                    {.examples = "  coalmine repro coalmine-out/findings/bug.lua -- lua5.4",
                     .options = replay_options(*runtime),
@@ -92,7 +94,7 @@ Command with_runtime_form(Command command, const std::shared_ptr<ReproOptions>& 
 }
 
 Command with_runtime_form(Command command, const std::shared_ptr<MinimizeOptions>& state) {
-  const auto runtime = std::make_shared<ScriptOptions>();
+  const auto runtime = std::make_shared<ForeignOptions>();
   return with_form(std::move(command), runtime,
                    {.examples = "  coalmine minimize test.lua -- lua5.4",
                     .options = replay_options(*runtime),

@@ -53,7 +53,7 @@ double time_for_splices(const RuntimeCommand& command, const std::vector<TestFil
   // Those that are timed are spread over the corpus.
   const std::size_t stride = 1 + tests.size() / most_tests_timed;
   for (std::size_t i = 0; i < tests.size(); i += times.empty() ? 1 : stride) {
-    const Script script{tests[i].text};
+    const ForeignScript script{tests[i].text};
     const TrialResult trial = runner.run(script, order);
     if (trial.exit.succeeded() || judge_trial(runner, script, order, trial, read_marks(trial.exit.output))) {
       times.push_back(trial.seconds - (trial.was_forked ? 0 : command.start_seconds));
@@ -76,7 +76,7 @@ double time_for_splices(const RuntimeCommand& command, const std::vector<TestFil
 }  // namespace
 
 Report fuzz_runtime(const FuzzOptions& options, const ProgramOptions& programs,
-                    const ScriptOptions& runtime) {
+                    const ForeignOptions& runtime) {
   if (programs.language.empty() && programs.modules.empty() && options.corpora.empty())
     throw UsageError("say what to make programs of: give --module, --language or --corpus");
   CampaignPlan plan = plan_campaign(options);

@@ -16,6 +16,6 @@ struct ProgramOptions {
 constexpr double default_program_seconds = 0.25;
 
 Report fuzz_runtime(const FuzzOptions& options, const ProgramOptions& programs,
-                    const ScriptOptions& runtime);
+                    const ForeignOptions& runtime);
 
 }  // namespace coalmine

@@ -13,19 +13,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<TrialSettings> settings_of(const ScriptOptions& runtime) try {
+std::optional<TrialSettings> settings_of(const ForeignOptions& runtime) try {
   if (runtime.settings.empty()) return std::nullopt;
   return TrialSettings::parse(runtime.settings);
 } catch (const std::invalid_argument& error) {
   throw UsageError(fmt::format("--settings: {}", error.what()));
 }
 
-ScriptReplays replays_for(const fs::path& file, const ScriptOptions& runtime) {
+ScriptReplays replays_for(const fs::path& file, const ForeignOptions& runtime) {
   return {learn_command(runtime.command, !runtime.has_no_sandbox, file.extension()),
           runtime.timeout.seconds > 0 ? runtime.timeout.seconds : default_replay_seconds};
 }
 
-std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs, const ScriptOptions& runtime) {
+std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs, const ForeignOptions& runtime) {
   const std::string extension = extension_of_program(RuntimeCommand{runtime.command}.program_name());
   std::vector<fs::path> files;
   for (const std::string& input : inputs) {
@@ -39,7 +39,7 @@ std::vector<fs::path> scripts_among(const std::vector<std::string>& inputs, cons
 
 }  // namespace
 
-Report reproduce_scripts(const std::vector<std::string>& inputs, const ScriptOptions& runtime) {
+Report reproduce_scripts(const std::vector<std::string>& inputs, const ForeignOptions& runtime) {
   const std::optional<TrialSettings> settings = settings_of(runtime);
   const std::vector<fs::path> files = scripts_among(inputs, runtime);
   ScriptReplays replays = replays_for(files.front(), runtime);
@@ -48,7 +48,7 @@ Report reproduce_scripts(const std::vector<std::string>& inputs, const ScriptOpt
   return report;
 }
 
-Report minimize_script(const MinimizeOptions& options, const ScriptOptions& runtime) {
+Report minimize_script(const MinimizeOptions& options, const ForeignOptions& runtime) {
   const fs::path file = options.file;
   const std::string output =
       !options.output.empty() ? options.output
@@ -61,7 +61,8 @@ Report minimize_script(const MinimizeOptions& options, const ScriptOptions& runt
   check_writable(output);
 
   const std::string& script = original.finding->scenario;
-  Replay smallest = minimise_script(replays, original, reduction_of(script), replays.runner().seconds_used() + options.time.seconds);
+  Replay smallest = minimise_script(replays, original, reduction_of(script),
+                                    replays.runner().seconds_used() + options.time.seconds);
   const std::string text = smallest.finding.value().scenario;
   write_file(output, text);
   replays.relocate(smallest, output);

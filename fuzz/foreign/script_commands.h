@@ -8,7 +8,7 @@
 namespace coalmine {
 
 // What `fuzz`, `repro` and `minimize` are told of a runtime.
-struct ScriptOptions {
+struct ForeignOptions {
   std::vector<std::string> command;
   bool has_no_sandbox = false;
   Duration timeout;      // 0: the default
@@ -16,7 +16,7 @@ struct ScriptOptions {
 };
 
 // An input is a script, or a folder of them.
-Report reproduce_scripts(const std::vector<std::string>& inputs, const ScriptOptions& runtime);
-Report minimize_script(const MinimizeOptions& options, const ScriptOptions& runtime);
+Report reproduce_scripts(const std::vector<std::string>& inputs, const ForeignOptions& runtime);
+Report minimize_script(const MinimizeOptions& options, const ForeignOptions& runtime);
 
 }  // namespace coalmine

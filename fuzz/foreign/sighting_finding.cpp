@@ -44,7 +44,7 @@ Finding crash_of(const SanitizerReport& report, const stress::Session& session,
 
 }  // namespace
 
-Finding finding_of(const Sighting& sighting, const Script& script, TrialRunner& runner,
+Finding finding_of(const Sighting& sighting, const ForeignScript& script, TrialRunner& runner,
                    stress::FindingBuilder& builder) {
   const TrialResult& trial = sighting.trial;
   const stress::Session& session = trial.run->session();

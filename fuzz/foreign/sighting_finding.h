@@ -7,7 +7,7 @@
 
 namespace coalmine {
 
-Finding finding_of(const Sighting& sighting, const Script& script, TrialRunner& runner,
+Finding finding_of(const Sighting& sighting, const ForeignScript& script, TrialRunner& runner,
                    stress::FindingBuilder& builder);
 
 }  // namespace coalmine

@@ -38,7 +38,7 @@ std::string_view line_around(std::string_view text, std::size_t at) {
 
 class Judge {
  public:
-  Judge(TrialRunner& runner, const Script& script, const TrialOrder& order, const TrialResult& trial,
+  Judge(TrialRunner& runner, const ForeignScript& script, const TrialOrder& order, const TrialResult& trial,
         const Marks& marks)
       : runner_(runner), script_(script), order_(order), trial_(trial), marks_(marks) {}
 
@@ -85,8 +85,7 @@ class Judge {
     const Exit& exit = trial_.exit;
     const int signal =
         exit.signal == 0 && runner_.command().starts_processes ? exit.code - shell_signal_base : exit.signal;
-    if (!is_crash(signal) || (signal == SIGSEGV && overflows_stack()))
-      return std::nullopt;
+    if (!is_crash(signal) || (signal == SIGSEGV && overflows_stack())) return std::nullopt;
     const std::string ending = Exit{.signal = signal}.text();
     return sighting(FindingKind::crash, fmt::format("{}:{}", name(), ending),
                     "the program dies of " + ending);
@@ -177,7 +176,7 @@ class Judge {
   }
 
   TrialRunner& runner_;
-  const Script& script_;
+  const ForeignScript& script_;
   const TrialOrder& order_;
   const TrialResult& trial_;
   const Marks& marks_;
@@ -218,12 +217,13 @@ std::string Sighting::key() const {
   return text;
 }
 
-std::optional<Sighting> judge_trial(TrialRunner& runner, const Script& script, const TrialOrder& order,
+std::optional<Sighting> judge_trial(TrialRunner& runner, const ForeignScript& script, const TrialOrder& order,
                                     const TrialResult& trial, const Marks& marks) {
   return Judge(runner, script, order, trial, marks).verdict();
 }
 
-Examination examine_script(TrialRunner& runner, const Script& script, TrialOrder order, double patience) {
+Examination examine_script(TrialRunner& runner, const ForeignScript& script, TrialOrder order,
+                           double patience) {
   Examination all;
   int timeouts = 0;
   const double deadline = runner.seconds_used() + patience;

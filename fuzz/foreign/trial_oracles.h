@@ -19,7 +19,7 @@ struct Sighting {
   std::string key() const;
 };
 
-std::optional<Sighting> judge_trial(TrialRunner& runner, const Script& script, const TrialOrder& order,
+std::optional<Sighting> judge_trial(TrialRunner& runner, const ForeignScript& script, const TrialOrder& order,
                                     const TrialResult& trial, const Marks& marks);
 
 struct Examination {
@@ -32,6 +32,7 @@ struct Examination {
 
 // Runs every trial that the order's settings ask for, until one goes wrong, or `patience` seconds of
 // processor time are used.
-Examination examine_script(TrialRunner& runner, const Script& script, TrialOrder order, double patience = 60);
+Examination examine_script(TrialRunner& runner, const ForeignScript& script, TrialOrder order,
+                           double patience = 60);
 
 }  // namespace coalmine

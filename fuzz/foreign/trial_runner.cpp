@@ -48,7 +48,7 @@ std::string TrialResult::last_words() const {
   return said == lines.end() ? exit.text() : exit.text() + ": " + std::string(said->substr(0, 200));
 }
 
-TrialResult TrialRunner::run(const Script& script, const TrialOrder& order) {
+TrialResult TrialRunner::run(const ForeignScript& script, const TrialOrder& order) {
   if (server_ && (server_->session().incidents.items().size() > incidents_per_server ||
                   server_->session().processes.items().size() > children_per_server))
     server_.reset();
@@ -61,7 +61,7 @@ TrialResult TrialRunner::run(const Script& script, const TrialOrder& order) {
 
 double TrialRunner::seconds_used() const { return usage_of(RUSAGE_SELF).seconds + trials_seconds_; }
 
-TrialResult TrialRunner::run_forked(const Script& script, const TrialOrder& order) {
+TrialResult TrialRunner::run_forked(const ForeignScript& script, const TrialOrder& order) {
   RuntimeProcess& server = server_.value();
   const std::size_t earlier_incidents = server.session().incidents.items().size();
   server.write_program(script.text);
@@ -76,7 +76,7 @@ TrialResult TrialRunner::run_forked(const Script& script, const TrialOrder& orde
   return result;
 }
 
-TrialResult TrialRunner::run_afresh(const Script& script, const TrialOrder& order) {
+TrialResult TrialRunner::run_afresh(const ForeignScript& script, const TrialOrder& order) {
   RuntimeProcess process(command_);
   const bool copies = order.file.empty() || order.settings.bytes != 0;
   const std::string& file = copies ? process.program_file() : order.file;
@@ -139,7 +139,7 @@ std::optional<Exit> TrialRunner::run_in_server(const TrialOrder& order) {
   return exit;
 }
 
-void TrialRunner::write_plan(RuntimeProcess& process, const Script& script, const TrialOrder& order,
+void TrialRunner::write_plan(RuntimeProcess& process, const ForeignScript& script, const TrialOrder& order,
                              const std::string& file) const {
   stress::Session& session = process.session();
   const TrialSettings& settings = order.settings;

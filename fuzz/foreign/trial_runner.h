@@ -47,7 +47,7 @@ class TrialRunner {
  public:
   explicit TrialRunner(RuntimeCommand command) : command_(std::move(command)) {}
 
-  TrialResult run(const Script& script, const TrialOrder& order);
+  TrialResult run(const ForeignScript& script, const TrialOrder& order);
 
   const RuntimeCommand& command() const { return command_; }
 
@@ -56,11 +56,11 @@ class TrialRunner {
   double seconds_used() const;
 
  private:
-  TrialResult run_forked(const Script& script, const TrialOrder& order);
-  TrialResult run_afresh(const Script& script, const TrialOrder& order);
+  TrialResult run_forked(const ForeignScript& script, const TrialOrder& order);
+  TrialResult run_afresh(const ForeignScript& script, const TrialOrder& order);
   bool start_server();
   std::optional<Exit> run_in_server(const TrialOrder& order);
-  void write_plan(RuntimeProcess& process, const Script& script, const TrialOrder& order,
+  void write_plan(RuntimeProcess& process, const ForeignScript& script, const TrialOrder& order,
                   const std::string& file) const;
   static TrialResult result_of(RuntimeProcess& process, Exit exit, std::size_t earlier_incidents);
 

@@ -45,16 +45,17 @@ class GeneratedPrograms : public ProgramSource {
     return input_for(std::move(program));
   }
 
-  Script spell(std::string_view input, std::string_view settings) const override {
-    std::optional<Script> script = spell_script(language_, scaffolded(read(input)), settings);
-    return script ? std::move(*script) : spell_script(language_, scaffolded({}), settings).value_or(Script());
+  ForeignScript spell(std::string_view input, std::string_view settings) const override {
+    std::optional<ForeignScript> script = spell_script(language_, scaffolded(read(input)), settings);
+    return script ? std::move(*script)
+                  : spell_script(language_, scaffolded({}), settings).value_or(ForeignScript());
   }
 
   std::string shrink(std::string_view input, std::string_view settings,
                      const ScriptTest& keeps) const override {
     std::map<std::string, bool> verdicts{{spell(input, settings).text, true}};
     const auto passes = [&](const Scenario& program) {
-      const std::optional<Script> script = spell_script(language_, program, settings);
+      const std::optional<ForeignScript> script = spell_script(language_, program, settings);
       if (!script) return false;
       const auto [verdict, is_new] = verdicts.try_emplace(script->text);
       return is_new ? verdict->second = keeps(script->text) : verdict->second;
@@ -117,7 +118,7 @@ class GeneratedPrograms : public ProgramSource {
   void prefer_plain_calls(Scenario& program, std::vector<Node>& nodes,
                           const std::function<bool(const Scenario&)>& passes) const {
     const auto lines = [&] {
-      return std::ranges::count(spell_script(language_, program, "").value_or(Script()).text, '\n');
+      return std::ranges::count(spell_script(language_, program, "").value_or(ForeignScript()).text, '\n');
     };
     for (Node& node : nodes) {
       prefer_plain_calls(program, node.operands, passes);

@@ -14,7 +14,7 @@
 
 namespace coalmine {
 
-struct Script {
+struct ForeignScript {
   std::string text;
   std::vector<int> canary_lines;  // where a fresh canary is in flight. Lines count from 1.
 };
@@ -33,7 +33,7 @@ class ProgramSource {
 
   // A script that catches its errors and prints marks. `settings` go in a comment, between the set-up and the
   // first statement, if the language is known. An input that is empty or cannot be read gives no statements.
-  virtual Script spell(std::string_view input, std::string_view settings) const = 0;
+  virtual ForeignScript spell(std::string_view input, std::string_view settings) const = 0;
 
   // The smallest script that passes the test, of those that the input leads to. Marks and whatever else the
   // test does not need are gone.

@@ -66,7 +66,7 @@ class Speller {
  public:
   Speller(const Language& language, std::uint64_t fuel) : language_(language), fuel_(fuel) {}
 
-  std::optional<Script> script(Nodes statements, std::string_view settings) {
+  std::optional<ForeignScript> script(Nodes statements, std::string_view settings) {
     std::string body;
     if (!settings.empty()) body = settings_line(language_.comment, settings);
     for (const Node& node : statements) {
@@ -95,8 +95,8 @@ class Speller {
   }
 
  private:
-  static Script with_lines(std::string_view text) {
-    Script script;
+  static ForeignScript with_lines(std::string_view text) {
+    ForeignScript script;
     script.text.reserve(text.size() + 64);
     int line = 1;
     for (const char c : text) {
@@ -307,8 +307,8 @@ class Speller {
 
 }  // namespace
 
-std::optional<Script> spell_script(const Language& language, const Scenario& program,
-                                   std::string_view settings) {
+std::optional<ForeignScript> spell_script(const Language& language, const Scenario& program,
+                                          std::string_view settings) {
   return Speller(language, program.header.steps.value_or(default_fuel)).script(program.body, settings);
 }
 

@@ -11,7 +11,7 @@
 namespace coalmine {
 
 // Nothing, if the tree calls a function that the language lacks.
-std::optional<Script> spell_script(const Language& language, const Scenario& program,
-                                   std::string_view settings);
+std::optional<ForeignScript> spell_script(const Language& language, const Scenario& program,
+                                          std::string_view settings);
 
 }  // namespace coalmine

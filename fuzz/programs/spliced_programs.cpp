@@ -53,7 +53,7 @@ class SplicedPrograms : public ProgramSource {
     return changed(crossed.size() > largest_script_ ? script.text : crossed);
   }
 
-  Script spell(std::string_view input, std::string_view settings) const override {
+  ForeignScript spell(std::string_view input, std::string_view settings) const override {
     std::string text(is_script(input) ? input : "");
     if (!comment_.empty() && !settings.empty())
       text.insert(text.starts_with("#!") ? text.find('\n') + 1 : 0, settings_line(comment_, settings));

@@ -1,4 +1,4 @@
-#include "fuzz/foreign/trial_runner.h"
+#include "fuzz/foreign/trial_oracles.h"
 #include "properties/foreign/runtimes.h"
 #include "system/text.h"
 
@@ -194,12 +194,29 @@ TEST_F(ScriptReplay, ASearchIsChargedForWorkAndNotForWaiting) {
   EXPECT_LT(waiting.seconds, waiting.exit.seconds - 0.9);
 
   TrialRunner forking(learn_command(lua(), true, ".lua"));
-  const Script busy{"local start = os.clock() repeat until os.clock() > start + 0.1 print 'done'\n"};
+  const ForeignScript busy{"local start = os.clock() repeat until os.clock() > start + 0.1 print 'done'\n"};
   for (const Start start : {Start::afresh, Start::forked, Start::reused}) {
     const double before = forking.seconds_used();
     EXPECT_GE(forking.run(busy, {.start = start, .seconds = 60}).seconds, 0.099);
     EXPECT_GE(forking.seconds_used() - before, 0.099);
   }
+}
+
+TEST_F(ScriptReplay, ASearchOfEachConsultSaysIfItWasCutShort) {
+  TrialRunner runner(learn_command(lua(), true, ".lua"));
+  const auto untried_from = [&](const std::string& tables, double patience) {
+    const TrialOrder order{TrialSettings::parse("collect=each"), Start::forked, 60};
+    return examine_script(runner, {"for _ = 1, " + tables + " do tostring {} end\n"}, order, patience)
+        .untried_from;
+  };
+  EXPECT_EQ(untried_from("3", 60), 0);
+  EXPECT_GT(untried_from("100000", 0.1), 0);
+}
+
+TEST_F(ScriptReplay, ThePrintedCommandKeepsALongerTimeout) {
+  write("script.lua", "require('flaws').stale()\n");
+  const Verified run = on(lua(), {"repro", "script.lua", "--timeout", "30"});
+  EXPECT_TRUE(contains(run.report.findings.at(0).reproduce, " --timeout 30s "));
 }
 
 TEST(TrialSettings, ReadBackAsTheyWereWritten) {

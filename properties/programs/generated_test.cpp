@@ -37,7 +37,7 @@ TEST_P(EachLanguage, ProgramsRunToTheirEndAndTripNoOracle) {
                                    : source->cross(program, earlier, seed);
     if (turn == 0) earlier = program;
     program = std::move(next);
-    const Script script = source->spell(program, "collect=none");
+    const ForeignScript script = source->spell(program, "collect=none");
     const Exit exit = run(script.text);
     ASSERT_TRUE(exit.succeeded()) << script.text << exit.errors;
     const Marks marks = read_marks(exit.output);

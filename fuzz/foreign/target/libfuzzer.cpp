@@ -36,7 +36,7 @@ class RuntimeFuzzer {
   // Returns whether the input may join the corpus.
   bool test(std::string_view text) {
     const CorpusEntry entry = CorpusEntry::parse(text);
-    const Script script = source_->spell(entry.input, entry.settings.text());
+    const ForeignScript script = source_->spell(entry.input, entry.settings.text());
     // A user's test may change what the next one would rely on.
     const TrialOrder order{.settings = entry.settings,
                            .start = recipe_.splices_tests() ? Start::forked : Start::reused,
@@ -93,7 +93,7 @@ class RuntimeFuzzer {
     features.endings[static_cast<std::uint8_t>(trial.exit.code * 2 + (marks.caught_refusal ? 1 : 0))] = 1;
   }
 
-  void count(const Script& script, const TrialSettings& settings, const TrialResult& trial,
+  void count(const ForeignScript& script, const TrialSettings& settings, const TrialResult& trial,
              const Marks& marks) {
     const stress::TrialRecord& record = trial.record;
     // A runtime that gives no lines can only say that it collected somewhere.
@@ -113,7 +113,8 @@ class RuntimeFuzzer {
       if (number > 0) counts_[name] += number;
     };
     add("programs", 1);
-    add("programs.past_first_statement", has_marks(trial.exit.output) ? marks.passed_first_statement : trial.exit.succeeded());
+    add("programs.past_first_statement",
+        has_marks(trial.exit.output) ? marks.passed_first_statement : trial.exit.succeeded());
     add("programs.collected", record.collections > 0);
     add("programs.in_flight", std::ranges::any_of(script.canary_lines, collected_at));
     add("programs.reached_ceiling", has_own_ceiling ? was_refused(script, trial, marks)
@@ -127,7 +128,7 @@ class RuntimeFuzzer {
   }
 
   // By the runtime's own ceiling.
-  bool was_refused(const Script& script, const TrialResult& trial, const Marks& marks) {
+  bool was_refused(const ForeignScript& script, const TrialResult& trial, const Marks& marks) {
     if (marks.caught_refusal || trial.exit.succeeded() || trial.exit.timed_out) return marks.caught_refusal;
     // A script with marks that printed none was refused before it began.
     if (!recipe_.splices_tests() && trial.exit.output.empty()) return false;
@@ -136,7 +137,7 @@ class RuntimeFuzzer {
 
   // The jobs share a file for each key, which has the length of the shortest input that was announced. A new
   // fork has to agree, since an earlier program may be to blame.
-  void announce(const Sighting& sighting, const Script& script, std::string_view input) {
+  void announce(const Sighting& sighting, const ForeignScript& script, std::string_view input) {
     const std::string key = sighting.key();
     const std::string shortest_file = "announced-" + digest(key);
     std::size_t shortest = 0;

@@ -31,7 +31,8 @@ Prober::Prober(Language language, const SourceOptions& options)
     const std::size_t before = facts.functions.size();
     list_table(module, variable, 2);
     if (facts.functions.size() == before) {
-      const std::string output = options_.run(spell_script(language_, {}, "").value_or(Script()).text).printed;
+      const std::string output =
+          options_.run(spell_script(language_, {}, "").value_or(ForeignScript()).text).printed;
       throw UsageError(fmt::format("the module '{}' did not load, or has no functions{}{}", printable(module),
                                    output.empty() ? "" : ": ",
                                    printable(output.substr(0, output.find('\n')))));
@@ -46,7 +47,7 @@ Prober::Prober(Language language, const SourceOptions& options)
 
 std::vector<std::string> Prober::marks_of(std::vector<Node> statements) {
   std::vector<std::string> marks;
-  const std::optional<Script> script = spell_script(language_, {.body = std::move(statements)}, "");
+  const std::optional<ForeignScript> script = spell_script(language_, {.body = std::move(statements)}, "");
   const ScriptRun run = script ? options_.run(script->text) : ScriptRun();
   seconds_used_ += run.seconds;
   for (const std::string_view line : lines_of(run.printed)) {
