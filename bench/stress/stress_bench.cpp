@@ -56,6 +56,14 @@ std::vector<Workload> scripts_in(std::string_view subfolder) {
   return all;
 }
 
+// Those that every Lua can run.
+std::vector<Workload> scripts_under(const std::string& lua) {
+  std::vector<Workload> all;
+  for (const std::string name : {"small_messages", "cjson", "dkjson", "expat", "lpeg", "trees"})
+    all.push_back({fmt::format("{}:{}", lua, name), {lua, file(name + ".lua")}});
+  return all;
+}
+
 std::vector<WorkloadSet> workload_sets() {
   std::vector<Workload> tuned = scripts_in("");
   tuned.push_back({"busted", {"lua5.4", "/usr/bin/busted", "--output=TAP", file("busted_spec.lua")}});
@@ -66,6 +74,8 @@ std::vector<WorkloadSet> workload_sets() {
   };
   return {{"on {} Lua programs that it was tuned on", tuned, 2.5, 4},
           {"on {} Lua programs that were written afterwards", scripts_in("held_out"), 2.5, 4},
+          {"on {} of the first under Lua 5.1", scripts_under("lua5.1"), 2.5, 4},
+          {"on the same {} under LuaJIT", scripts_under("luajit"), 2.5, 4},
           through_c_api("a list of 100 MiB in Pebble", {"long_list", {file("long_list.sh"), pebble}}),
           through_c_api("a tree of 100 MiB, in recursive code that only allocates",
                         {"large_tree", {installed_part("bench/large_tree")}}),
@@ -139,7 +149,7 @@ void compare(const WorkloadSet& set, const Words& chosen, std::vector<double>& s
     const double live = live_heap(workload);
     slowdowns.push_back(stress.seconds / normal.seconds);
     if (live >= 1) savings.push_back(extrapolated_every(workload) / stress.seconds);
-    fmt::print(stderr, "{:16} {:>8} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name,
+    fmt::print(stderr, "{:22} {:>8} {:9.2f} {:9.2f} {:6.2f}x {:>16} {:10.0f} ({:4.0f})\n", workload.name,
                live > 0 ? fmt::format("{:.2f}", live) : "-", normal.seconds, stress.seconds, slowdowns.back(),
                live >= 1 ? fmt::format("{:.0f}x", savings.back()) : "-", stress.peak, 3 * normal.peak + 128);
   }
@@ -156,7 +166,7 @@ void compare(const WorkloadSet& set, const Words& chosen, std::vector<double>& s
 }
 
 void compare_workloads(const Words& chosen) {
-  fmt::print(stderr, "{:16} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s",
+  fmt::print(stderr, "{:22} {:>8} {:>9} {:>9} {:>7} {:>16} {:>17}\n", "workload", "live MiB", "normal s",
              "stress s", "ratio", "every / stress", "peak MiB (limit)");
   std::vector<double> savings;
   for (const WorkloadSet& set : workload_sets()) compare(set, chosen, savings);
