@@ -1,5 +1,6 @@
 #include "canaries/backtrace.h"
 
+#include <execinfo.h>
 #include <sanitizer/common_interface_defs.h>
 
 #include <algorithm>
@@ -102,6 +103,15 @@ Backtrace backtrace_from(std::uintptr_t program_counter, std::uintptr_t frame_po
 Backtrace capture_backtrace() {
   const auto* frame = static_cast<const std::uintptr_t*>(__builtin_frame_address(0));
   return backtrace_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)) - 1, frame[0]);
+}
+
+Backtrace unwind_backtrace() {
+  std::array<void*, Backtrace().size()> returns{};
+  Backtrace addresses{};
+  std::transform(returns.begin(), returns.begin() + backtrace(returns.data(), returns.size()),
+                 addresses.begin(),
+                 [](void* address) { return reinterpret_cast<std::uintptr_t>(address) - 1; });
+  return addresses;
 }
 
 CallStack call_stack_from(std::uintptr_t program_counter, std::uintptr_t frame_pointer,

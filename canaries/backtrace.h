@@ -16,6 +16,8 @@ namespace coalmine {
 using Backtrace = std::array<std::uintptr_t, 16>;
 
 Backtrace capture_backtrace();
+// Far slower, but it finds its way out of a sanitizer, which keeps no frame pointers.
+Backtrace unwind_backtrace();
 // From the registers of interrupted code.
 Backtrace backtrace_from(std::uintptr_t program_counter, std::uintptr_t frame_pointer);
 

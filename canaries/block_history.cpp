@@ -43,11 +43,11 @@ std::uint32_t BlockHistory::note_collection(const Runtime& runtime, Collection c
   return collections_.size();
 }
 
-void BlockHistory::note_step(const Runtime& runtime, bool is_native_call) {
+void BlockHistory::note_step(Runtime& runtime, bool is_native_call) {
   const std::size_t depth = runtime.thread().records.size();
   if (depth > steps_.size()) steps_.resize(2 * depth + 16);
   steps_[depth - 1] = {is_native_call ? runtime.thread().records.back().call : nullptr, ++steps_begun_,
-                       collections_.size()};
+                       collections_.size(), runtime.heap().nursery().size()};
 }
 
 const NativeCall* BlockHistory::native_call_at(const Runtime& runtime, std::size_t depth) const {

@@ -32,6 +32,7 @@ struct NativeCall {
   const Expr* call = nullptr;
   std::uint64_t number = 0;  // the same in a replay
   std::size_t collections_before = 0;
+  std::size_t pinned_before = 0;  // the size of the nursery
 };
 
 class BlockHistory {
@@ -43,7 +44,7 @@ class BlockHistory {
   // These return the numbers to keep in a block.
   std::uint32_t note_place(const Runtime& runtime);
   std::uint32_t note_collection(const Runtime& runtime, Collection collection, const Consult& consult);
-  void note_step(const Runtime& runtime, bool is_native_call);
+  void note_step(Runtime& runtime, bool is_native_call);
 
   std::uint32_t collections() const { return collections_.size(); }
   const Consult& consult_of(std::uint32_t collection) const { return collections_[collection - 1].consult; }
@@ -59,6 +60,8 @@ class BlockHistory {
   Finding missed_by_young_collection(const Block& block) const;
   // Where the program is now. The runtime is null once it has gone.
   Moment now(const Runtime* runtime, std::string role, std::span<const std::uintptr_t> stack = {}) const;
+  Moment moment(std::string role, std::string what, const Expr* call,
+                std::span<const std::uintptr_t> stack) const;
 
  private:
   struct Place {
@@ -72,8 +75,6 @@ class BlockHistory {
     std::uint32_t place;
   };
 
-  Moment moment(std::string role, std::string what, const Expr* call,
-                std::span<const std::uintptr_t> stack) const;
   Finding story(std::string message, const Block& block, const PastCollection& past) const;
   const NativeCall* native_call_at(const Runtime& runtime, std::size_t depth) const;
 

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/heap/space.h"
+
 namespace coalmine {
 
 class BudgetModel {
@@ -17,7 +19,7 @@ class BudgetModel {
 
   bool has_floor() const { return has_floor_; }
   bool floor_rules_out(std::size_t bytes, bool needs_block) const {
-    return has_floor_ && (survivors_ + bytes > ceiling_ || (needs_block && bytes == unplaceable_));
+    return has_floor_ && (survivors_ + bytes > ceiling_ || !vacancy_.admits(bytes, needs_block));
   }
 
   // What is due to a request that does not fit. Ask once for each.
@@ -31,10 +33,10 @@ class BudgetModel {
   }
 
   // After `collected`, when that did not make room.
-  void last_resort_failed(std::size_t bytes) {
+  void last_resort_failed(const Vacancy& vacancy) {
     has_floor_ = true;
     guest_ran_ = false;
-    unplaceable_ = survivors_ + bytes <= ceiling_ ? bytes : 0;
+    vacancy_ = vacancy;
   }
 
   void collected(std::size_t used) {
@@ -58,15 +60,17 @@ class BudgetModel {
     return used_with_request > survivors_ + std::max<std::size_t>(4 << 10, survivors_ / 32);
   }
 
-  std::size_t max_pages_bytes() const {
-    const std::size_t steps = std::min<std::size_t>(ceiling_ / (4 << 20), 12);
-    return ceiling_ + ceiling_ / 4 + (16 - steps) * (64 << 10);
+  // Of pages and external bytes together.
+  std::size_t max_footprint() const { return ceiling_ + ceiling_ / 4 - ceiling_ / 64 + (400 << 10); }
+  std::size_t page_bytes() const {
+    if (ceiling_ >= 2 << 20) return 32 << 10;
+    return ceiling_ >= 512 << 10 ? 20 << 10 : 12 << 10;
   }
 
  private:
   std::size_t ceiling_;
   std::size_t survivors_ = 0;  // which is the floor, while there is one
-  std::size_t unplaceable_ = 0;
+  Vacancy vacancy_;            // at the floor
   std::uint64_t retries_ = 0;
   bool has_floor_ = false;
   bool guest_ran_ = false;

@@ -11,7 +11,9 @@ namespace {
 
 using enum FindingKind;
 
-std::size_t bytes_of_pages_under(std::span<Block* const> blocks) {
+std::size_t footprint_of(Heap& heap) { return heap.space().held_bytes() + heap.budget().external_bytes(); }
+
+std::size_t bytes_of_pages_under(std::span<Block* const> blocks, std::size_t page_bytes) {
   std::size_t large = 0;
   std::set<const Page*> pages;
   for (const Block* block : blocks) {
@@ -21,7 +23,7 @@ std::size_t bytes_of_pages_under(std::span<Block* const> blocks) {
       pages.insert(&Page::of(block->slot));
     }
   }
-  return large + pages.size() * Page::bytes;
+  return large + pages.size() * page_bytes;
 }
 
 std::size_t owned_external_bytes(Runtime& runtime) {
@@ -90,10 +92,11 @@ std::optional<Finding> BudgetOracle::check_counter(Runtime& runtime) {
         over_ceiling, "bytes",
         fmt::format("{} bytes are in use under a ceiling of {}", budget.used(), budget.ceiling()));
   }
-  if (heap.space().held_bytes() > model.max_pages_bytes()) {
-    return make_finding(over_ceiling, "pages",
-                        fmt::format("{} bytes of pages are held under a ceiling of {}",
-                                    heap.space().held_bytes(), budget.ceiling()));
+  if (footprint_of(heap) > model.max_footprint()) {
+    return make_finding(
+        over_ceiling, "pages",
+        fmt::format("{} bytes of pages and {} outside the heap are held under a ceiling of {}",
+                    heap.space().held_bytes(), external, budget.ceiling()));
   }
   return std::nullopt;
 }
@@ -106,9 +109,10 @@ void BudgetOracle::consult_began(Heap& heap, const Request& request) {
 
 bool BudgetOracle::fits(Heap& heap, std::size_t used) const {
   if (used + request_.bytes > heap.budget().ceiling()) return false;
-  const std::size_t new_pages = request_.bytes > max_small_bytes ? request_.bytes : Page::bytes;
-  return !request_.needs_block || heap.space().held_bytes() + new_pages <= model.max_pages_bytes() ||
-         heap.space().can_place(request_.bytes);
+  const bool shares_a_page = request_.needs_block && request_.bytes <= max_small_bytes;
+  return footprint_of(heap) + (shares_a_page ? model.page_bytes() : request_.bytes) <=
+             model.max_footprint() ||
+         (shares_a_page && heap.space().can_place(request_.bytes));
 }
 
 std::pair<std::string_view, std::string> BudgetOracle::floor_mistake() const {
@@ -194,13 +198,14 @@ std::optional<Finding> BudgetOracle::refused(Heap& heap, const Refusal& refusal,
         accounting, "census",
         fmt::format("a full collection left {} bytes in use, but {} are live", refusal.used, census));
   }
-  if (const std::size_t pages = bytes_of_pages_under(live); pages != heap.space().held_bytes()) {
+  if (const std::size_t pages = bytes_of_pages_under(live, model.page_bytes());
+      pages != heap.space().held_bytes()) {
     return make_finding(
         accounting, "pages",
         fmt::format("a full collection left {} bytes of pages held, but what is live is on {}",
                     heap.space().held_bytes(), pages));
   }
-  model.last_resort_failed(request_.bytes);
+  model.last_resort_failed(heap.space().vacancy());
   return std::nullopt;
 }
 

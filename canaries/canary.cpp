@@ -1,5 +1,6 @@
 #include "canaries/canary.h"
 
+#include "engine/builtins/builtins.h"
 #include "engine/vm/call.h"
 
 namespace coalmine {
@@ -30,12 +31,12 @@ void Canary::trace(Tracer& tracer) const {
   ledger_->frame_only |= tracer.rank == RootRank::frame;
 }
 
-void add_canary_function(FunctionTable& table) {
-  table.begin_group("heap");
-  table.add("canary() -> canary", "A test object that notices when it is swept.", [](Call& call) {
-    return Value(Canary::make(call.heap, call.runtime.state<AttachedLedger>().ledger));
-  });
-  table.begin_group("embedder");
+StandardFunctions::StandardFunctions() {
+  add_builtins(*this);
+  begin_group("heap");
+  add("canary() -> canary", "A test object that notices when it is swept.",
+      [](Call& call) { return Value(Canary::make(call.heap, call.runtime.state<AttachedLedger>().ledger)); });
+  begin_group("embedder");
 }
 
 }  // namespace coalmine

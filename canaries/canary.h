@@ -32,6 +32,9 @@ class Canary : public CellWithDestructor {
   CanaryLedger* ledger_;  // null where nothing is watching
 };
 
-void add_canary_function(FunctionTable& table);
+// The forms, the builtins and `canary()`.
+struct StandardFunctions : FunctionTable {
+  StandardFunctions();
+};
 
 }  // namespace coalmine

@@ -10,6 +10,9 @@
 
 namespace coalmine {
 
+// Shows the tracer what the block refers to, if it is a cell.
+void trace_block(const Block& block, Tracer& tracer);
+
 class Census final : private Inspector {
  public:
   explicit Census(std::pmr::memory_resource& memory) : blocks_(&memory) {}

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sanitizer/asan_interface.h>
 
+#include "canaries/nursery_oracle.h"
+#include "canaries/spare_page_oracle.h"
 #include "engine/values/display.h"
 
 // A place for a debugger to stop.
@@ -16,6 +18,9 @@ constexpr std::uint64_t marks_per_step = 16;
 constexpr std::uint64_t marks_per_collection = 32;
 constexpr std::uint64_t steps_per_refusal = 4;  // unwinding is slow
 constexpr std::size_t bytes_per_step = 1024;
+
+// Of empty pages. To ask the kernel about them takes as long as a few scenarios.
+constexpr std::size_t worth_measuring_bytes = 64 << 10;
 
 struct ControlCanary : CellWithDestructor {
   static constexpr std::string_view type_name = "control";
@@ -66,6 +71,7 @@ HarnessRun Harness::run(const Program& program, ExecutorKind executor) {
     heap_ = &runtime.heap();
     if (search_) search_->begin(runtime, base_frame_);
     run_.outcome = runtime.run(executor);
+    run_.log.add(BudgetEvent::of(run_.outcome.ending, heap_->budget().used()));
     note(budget_.check_counter(runtime));
     if (!run_.finding) check_live_heap();
     // The transcript reads the globals, which is a use like any other.
@@ -143,6 +149,7 @@ void Harness::spend_step() {
   if (run_.finding) throw IntegrityFault();
   if (++steps_ <= max_steps_ && marks_ <= max_steps_ * marks_per_step) return;
   run_.transcript.cut();
+  run_.log.is_cut = true;
   throw StepLimit();
 }
 
@@ -169,7 +176,7 @@ Injection Harness::decide(const Request& request) {
   const std::uint64_t site = site_ids()[request.site->index()];
   const Injection injection = schedule_.decide(site, record_.consult.hit);
   if (injection == Injection::none) return injection;
-  run_.reached_aim = true;
+  run_.reached_aim = run_.log.is_cut = true;
   if (schedule_.aims_at_one_consult() || marks_ < max_steps_ * marks_per_step / 2) return injection;
   // Half the budget has gone on collections. Thinning them out lets a long loop reach its rare sites.
   static const Schedule novel(Schedule::Kind::novel);
@@ -202,12 +209,16 @@ void Harness::granted(const Request& request) {
 void Harness::refused(const Refusal& refusal) {
   ++run_.tally.refusals.at(static_cast<std::size_t>(refusal.reason));
   run_.transcript.cut();
+  run_.log.add(BudgetEvent::of(refusal));
   if (refusal.reason == Reason::reentrant && heap_->is_collecting()) return;
   steps_ += steps_per_refusal;
   // A guest may retry a cheap refusal without end, so that one must stay cheap here too.
   const bool walk = budget_.ran_last_resort() || refusal.path == Path::gate;
   const std::span<Block* const> live = walk ? check_live_heap() : std::span<Block* const>();
   if (refusal.reason != Reason::injected) note(budget_.refused(*heap_, refusal, live));
+  if (const NativeCall* call = history_.running_native_call(*runtime_);
+      call != nullptr && budget_.ran_last_resort())
+    note(check_pinned_garbage(*heap_, *call, live));
   run_.tally.refusals_checked += budget_.ran_last_resort() ? 1 : 0;
   record_.refusal = refusal.reason;
   end_consult();
@@ -235,6 +246,7 @@ void Harness::collecting(Collection collection) {
                       "a collection ran inside a no-collection scope"));
   }
   enforce(budget_.collecting(*heap_, collection));
+  peak_held_bytes_ = std::max(peak_held_bytes_, heap_->space().held_bytes());
   heap_->drop_control<ControlCanary>(control_swept_);
   in_flight = frame_only = false;
   in_collection_ = true;
@@ -256,6 +268,13 @@ std::uint32_t Harness::marked(Collection collection) {
   return death;
 }
 
+void Harness::log_collection(Collection collection) {
+  const std::size_t held = heap_->space().held_bytes();
+  const bool empties_pages = peak_held_bytes_ > held + room_for_spare_pages(*heap_) + worth_measuring_bytes;
+  if (empties_pages) peak_held_bytes_ = held;
+  run_.log.add(BudgetEvent::of(collection, heap_->budget().used()), empties_pages);
+}
+
 void Harness::collected(Collection collection) {
   in_collection_ = false;
   if (!control_swept_) {
@@ -263,6 +282,7 @@ void Harness::collected(Collection collection) {
                       "a collection left its control canary alive"));
   }
   enforce();
+  log_collection(collection);
   EvidenceTally& tally = run_.tally;
   ++tally.controls_swept;
   tally.in_flight += in_flight ? 1 : 0;
@@ -343,6 +363,7 @@ void Harness::safe_point(std::size_t still_pinned, std::size_t named) {
 // ---- Guest code
 
 void Harness::step_began(bool is_native_call) {
+  if (is_native_call) run_.log.call_began();
   spend_step();
   history_.note_step(*runtime_, is_native_call);
   if (search_) search_->step_began();
@@ -393,6 +414,9 @@ void Harness::torn_down(Leftovers leftovers) {
   } else if (leftovers.charged_bytes > 0) {
     note(make_finding(FindingKind::accounting, "charged-after-teardown",
                       fmt::format("{} bytes are still charged after teardown", leftovers.charged_bytes)));
+  } else if (leftovers.native_blocks > 0) {
+    note(make_finding(FindingKind::accounting, "native-blocks-after-teardown",
+                      "scratch space or a charged container was never freed"));
   }
 }
 

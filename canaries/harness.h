@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "canaries/budget_log.h"
 #include "canaries/budget_oracle.h"
 #include "canaries/canary.h"
 #include "canaries/census.h"
@@ -26,6 +27,7 @@ struct HarnessRun {
   std::optional<Finding> finding;
   EvidenceTally tally;
   Transcript transcript;
+  BudgetLog log;             // cut at the first injection
   bool reached_aim = false;  // of a schedule that aims at one consult
   bool rationed = false;     // injection was thinned out, to stay within the budget of work
 };
@@ -91,6 +93,7 @@ class Harness final : public Seam, public CanaryLedger, private HostLoop {
   Injection decide(const Request& request);
   void inject(Scope scope);
   void end_consult();
+  void log_collection(Collection collection);
   std::span<Block* const> check_live_heap();
   void transcribe(std::string_view line);
 
@@ -124,7 +127,8 @@ class Harness final : public Seam, public CanaryLedger, private HostLoop {
   std::uint64_t max_steps_;
   std::uint64_t steps_ = 0;
   std::uint64_t marks_ = 0;
-  std::size_t scanned_ = 0;  // bytes that do not yet add up to a step
+  std::size_t scanned_ = 0;          // bytes that do not yet add up to a step
+  std::size_t peak_held_bytes_ = 0;  // since a collection last emptied many pages
   bool control_swept_ = false;
   bool in_collection_ = false;
   bool doomed_ = false;  // an uncatchable error is on its way out of the current entry

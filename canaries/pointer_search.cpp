@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "canaries/backtrace.h"
+#include "canaries/census.h"
 #include "engine/heap/wrapper.h"
 #include "engine/values/array.h"
 #include "engine/values/object.h"
@@ -41,8 +42,8 @@ MachineWords words_in(std::span<T> items) {
   return words_in(items.data(), items.size_bytes());
 }
 
-// Empty unless the address is the start of a native allocation.
-MachineWords allocation_at(std::uintptr_t address) {
+// Empty unless the address is the start of one.
+MachineWords malloc_block_at(std::uintptr_t address) {
   const auto* start = reinterpret_cast<const void*>(address);
   const bool plausible = address > system_page_bytes && address % alignof(std::max_align_t) == 0;
   if (!plausible || __sanitizer_get_ownership(start) == 0) return {};
@@ -81,10 +82,7 @@ bool visits(Trace trace, Test test) {
 }
 
 auto trace_of(const Block& block) {
-  return [&block](Tracer& tracer) {
-    if (const auto trace = registered_types[block.type].trace)
-      trace(*reinterpret_cast<const Cell*>(block.body()), tracer);
-  };
+  return [&block](Tracer& tracer) { trace_block(block, tracer); };
 }
 
 std::string name_of(const std::type_info& type) {
@@ -148,10 +146,20 @@ PointerSearch::PointerSearch(Runtime& runtime, const Block& lost) : runtime_(run
     if (leading_.emplace(address_of(block->body()), block).second)
       std::ranges::copy(dead_holders[address_of(block->body())], std::back_inserter(next));
   }
+  for (const MachineWords words : runtime.heap().native_blocks().contents())
+    native_blocks_[address_of(words.data())] = words;
   // Whatever points to one of these does not own it.
   for (const Executor* executor : runtime.executors()) searched_.insert(address_of(executor));
   for (const NativeHalf* half : runtime.heap().finalizers().halves())
-    searched_.insert(address_of(dynamic_cast<const void*>(half)));
+    searched_.insert(address_of(allocation_at(address_of(half)).data()));
+}
+
+MachineWords PointerSearch::allocation_at(std::uintptr_t address) const {
+  if (const auto above = native_blocks_.upper_bound(address); above != native_blocks_.begin()) {
+    const auto& [start, words] = *std::prev(above);
+    if (address - start < words.size_bytes()) return words;
+  }
+  return malloc_block_at(address);
 }
 
 bool PointerSearch::leads_to_it(std::uintptr_t word) const {
@@ -171,7 +179,8 @@ bool PointerSearch::owns_pointer(MachineWords words, unsigned hops) {
   if (hops == 0) return false;
   for (const std::uintptr_t word : words) {
     const MachineWords owned = allocation_at(word);
-    if (!owned.empty() && searched_.insert(word).second && owns_pointer(owned, hops - 1)) return true;
+    if (!owned.empty() && searched_.insert(address_of(owned.data())).second && owns_pointer(owned, hops - 1))
+      return true;
   }
   return false;
 }
@@ -231,7 +240,7 @@ std::optional<Holder> PointerSearch::in_native_object() {
                   fmt::format("by the {} {}, with no root for it", what, name_of(type))};
   };
   for (const NativeHalf* half : runtime_.heap().finalizers().halves()) {
-    if (owns_pointer(allocation_at(address_of(dynamic_cast<const void*>(half))), hops_from_object))
+    if (owns_pointer(allocation_at(address_of(half)), hops_from_object))
       return holder("native half", typeid(*half));
   }
   for (const Runtime::StateRecord& state : runtime_.states()) {

@@ -47,6 +47,8 @@ class PointerSearch {
   std::optional<Holder> in_native_object();
 
  private:
+  // The native memory that the address points to, if any.
+  MachineWords allocation_at(std::uintptr_t address) const;
   bool leads_to_it(std::uintptr_t word) const;
   bool any_leads_to_it(MachineWords words) const;
   bool owns_pointer(MachineWords words, unsigned hops);
@@ -56,7 +58,8 @@ class PointerSearch {
   std::vector<const Block*> marked_cells_;
   std::map<std::uintptr_t, const Block*> marked_stores_;
   std::map<std::uintptr_t, const Block*> leading_;  // by the address of the body
-  std::set<std::uintptr_t> searched_;               // native allocations
+  std::map<std::uintptr_t, MachineWords> native_blocks_;
+  std::set<std::uintptr_t> searched_;  // native allocations
 };
 
 }  // namespace coalmine

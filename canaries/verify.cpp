@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "canaries/harness.h"
-#include "engine/builtins/builtins.h"
+#include "canaries/idle_run.h"
 
 namespace coalmine {
 namespace {
@@ -47,11 +47,6 @@ std::string describe_ending(const Outcome& outcome) {
 
 }  // namespace
 
-void add_standard_functions(FunctionTable& table) {
-  add_builtins(table);
-  add_canary_function(table);
-}
-
 Verification verify(const Scenario& scenario, const FunctionTable& functions, const VerifyOptions& options) {
   const Header& header = scenario.header;
   const Schedule schedule = schedule_of(scenario);
@@ -59,6 +54,7 @@ Verification verify(const Scenario& scenario, const FunctionTable& functions, co
 
   Verification result;
   Transcript transcript;
+  BudgetLog log;  // of the last executor
   bool reached_aim = false;
   bool rationed = false;
   for (const ExecutorKind executor : {ExecutorKind::tree, ExecutorKind::bytecode}) {
@@ -73,19 +69,22 @@ Verification verify(const Scenario& scenario, const FunctionTable& functions, co
       result.finding =
           compare(transcript, run.transcript, "executor", "in the tree executor", "in the bytecode executor");
     transcript = std::move(run.transcript);
+    log = std::move(run.log);
     result.outcome = std::move(run.outcome);
   }
 
-  if (!result.finding && reached_aim && !transcript.empty()) {
+  const ExecutorKind last_executor = header.executor.value_or(ExecutorKind::bytecode);
+  if (!result.finding && reached_aim) {
     VerifyOptions unwatched = options;
     unwatched.observer = nullptr;
-    HarnessRun plain = Harness(header, Schedule(Schedule::Kind::none), unwatched)
-                           .run(program, header.executor.value_or(ExecutorKind::bytecode));
+    HarnessRun plain = Harness(header, Schedule(Schedule::Kind::none), unwatched).run(program, last_executor);
     if (plain.finding) plain.finding->notes.emplace_back("in the run with nothing injected");
     result.finding = plain.finding ? std::move(plain.finding)
                                    : compare(plain.transcript, transcript, "schedule",
                                              "with nothing injected", "under the schedule");
+    log = std::move(plain.log);
   }
+  if (!result.finding) result.finding = IdleRun::repeat(log, program, header, last_executor, options);
 
   const auto vacuous = [&](const std::string& why) {
     result.verdict = Verdict::vacuous;

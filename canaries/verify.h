@@ -5,6 +5,7 @@
 #include <string>
 
 #include "canaries/block_history.h"
+#include "canaries/canary.h"
 #include "canaries/evidence_tally.h"
 
 namespace coalmine {
@@ -48,12 +49,10 @@ struct Verification {
   Outcome outcome;  // of the last run under the scenario's schedule
 };
 
-// Runs it in each executor that its header names, and once more with nothing injected to compare the output.
+// Runs it in each executor that its header names, once more with nothing injected to compare the output, and
+// last with the seam idle.
 // The header's faults are the caller's to plant. Throws ScenarioError.
 Verification verify(const Scenario& scenario, const FunctionTable& functions,
                     const VerifyOptions& options = {});
-
-// The forms, the builtins and `canary()`.
-void add_standard_functions(FunctionTable& table);
 
 }  // namespace coalmine

@@ -36,8 +36,12 @@ if(TARGET runtime_target AND lua_FOUND)
   add_subdirectory(programs)
 endif()
 
-coalmine_add_tests(engine coalmine_canary coalmine_steps file_functions GTest::gmock fmt::fmt)
+coalmine_add_tests(engine coalmine_canary coalmine_steps file_functions GTest::gmock fmt::fmt nlohmann_json::nlohmann_json)
 target_precompile_headers(engine_tests PRIVATE support/script.h)
+add_executable(run_jobs engine/programs/run_jobs.cpp)
+target_link_libraries(run_jobs PRIVATE coalmine_canary)
+target_compile_definitions(engine_tests PRIVATE COALMINE_RUN_JOBS="$<TARGET_FILE:run_jobs>")
+add_dependencies(engine_tests run_jobs)
 
 coalmine_add_tests(threads coalmine_canary GTest::gmock fmt::fmt)
 

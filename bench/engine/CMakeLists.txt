@@ -1,3 +1,7 @@
+add_executable(peak_hunt EXCLUDE_FROM_ALL peak_hunt.cpp ${PROJECT_SOURCE_DIR}/fuzz/targets/target.cpp)
+set_target_properties(peak_hunt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(peak_hunt PRIVATE coalmine_grammar coalmine_canary fmt::fmt)
+
 pkg_check_modules(boehm IMPORTED_TARGET bdw-gc)
 pkg_check_modules(lua_peer IMPORTED_TARGET lua5.4)
 if(NOT boehm_FOUND OR NOT lua_peer_FOUND)

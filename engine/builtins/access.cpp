@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/heap/nursery.h"
 #include "engine/values/display.h"
 #include "engine/values/string.h"
+#include "engine/vm/call.h"
 
 namespace coalmine {
 namespace {
@@ -30,6 +32,13 @@ std::size_t index_in(Value key) {
   return key.as_integer();
 }
 
+// Counts one more link of a walk.
+void follow_link(const Cell& from, std::size_t& links, std::string_view chain_of) {
+  if (++links > max_chain_links)
+    throw TypeError(fmt::format("the chain of {} is too long: the limit is {}", chain_of, max_chain_links));
+  note_scan(from, sizeof(Object));
+}
+
 Value target_of(const Proxy& proxy) {
   if (proxy.target.get().is_nil()) throw TypeError("the proxy has been revoked");
   return proxy.target;
@@ -42,9 +51,9 @@ class Trap {
        const PropertyDescriptor& pending = {})
       : target(target_of(proxy)),
         handler(proxy.handler),
-        level_(runtime.native_stack()),
         roots_(runtime.heap(), trap_roots, proxy, handler, target, key, pending.value, pending.getter,
-               pending.setter) {
+               pending.setter),
+        level_(runtime.native_stack()) {
     function = get_property(runtime, handler, name);
   }
 
@@ -53,8 +62,8 @@ class Trap {
   Value function;  // nil if the handler has no such trap
 
  private:
-  NativeStack::Level level_;
   RootFrame roots_;
+  NativeStack::Level level_;  // which may collect
 };
 
 // The caller holds the descriptor's fields.
@@ -96,20 +105,36 @@ struct Found {
 };
 
 Found find_along_prototypes(const Object& object, Value key) {
+  std::size_t links = 0;
   for (const Object* holder = &object;;) {
     if (const auto* entry = holder->properties.find(key)) return {entry, holder};
-    note_scan(*holder, sizeof(Object));
     const Value prototype = holder->prototype;
     holder = prototype.as<Object>();
     if (holder == nullptr) return {.proxy = prototype.as<Proxy>()};
+    follow_link(*holder, links, "prototypes");
   }
 }
 
 }  // namespace
 
-Value behind_proxies(Value container) {
+Value prototype_operand(const Call& call, std::size_t index) {
+  const Value operand = call[index];
+  return operand.is_nil() || operand.as<Proxy>() != nullptr ? operand : call.as<Object>(index);
+}
+
+void set_prototype(Object& object, Value prototype) {
+  std::size_t links = 0;
+  for (const auto* above = prototype.as<Object>(); above != nullptr;
+       above = above->prototype.get().as<Object>()) {
+    if (above == &object) throw TypeError("an object cannot inherit from itself");
+    follow_link(*above, links, "prototypes");
+  }
+  object.prototype = prototype;
+}
+
+Value behind_proxies(Value container, std::size_t links) {
   while (const auto* proxy = container.as<Proxy>()) {
-    note_scan(*proxy, sizeof(Proxy));
+    follow_link(*proxy, links, "proxies");
     container = target_of(*proxy);
   }
   if (container.as<Object>() == nullptr && container.as<Array>() == nullptr) reject_container(container);
@@ -132,6 +157,7 @@ Value get_property(Runtime& runtime, Value container, Value key) {
 }
 
 Value get_property(Runtime& runtime, Value container, std::string_view key) {
+  const NurseryScope nursery(runtime.heap());  // or a walk through proxies would pin a key for each
   return get_property(runtime, container, String::make(runtime.heap(), key));
 }
 

@@ -19,8 +19,16 @@ Value describe_property(Runtime& runtime, Value container, Value key);
 // Returns the value that was removed. It runs no guest code, and does not collect.
 Value take_property(Heap& heap, Value container, Value key);
 
-// The object or array at the end of a chain of proxies. Throws a TypeError for anything else.
-Value behind_proxies(Value container);
+// A walk along prototypes or proxies throws a TypeError rather than follow more links than this. So no
+// operation on a chain costs more than a constant.
+inline constexpr std::size_t max_chain_links = 1000;
+// The object or array at the end of a chain of proxies, of which `links` have been followed already. Throws a
+// TypeError for anything else.
+Value behind_proxies(Value container, std::size_t links = 0);
+// The prototype is nil, an object or a proxy. Throws a TypeError if the chain would be a cycle, or too long.
+void set_prototype(Object& object, Value prototype);
+// Throws a TypeError unless the operand is one of those.
+Value prototype_operand(const Call& call, std::size_t index);
 
 // Calls `visit(key, stored)` for each own property or element. It must not change the container.
 template <typename Visit>
@@ -35,10 +43,8 @@ void for_each_own(Value container, Visit visit) {
     return;
   }
   const Object& object = *container.as<Object>();
-  note_scan(object, object.properties.entries().size_bytes());
-  for (const auto& [key, stored] : object.properties.entries()) {
-    if (!key.is_hole()) visit(key, stored);
-  }
+  note_scan(object, object.properties.size() * sizeof(PropertyStore::Entry));
+  object.properties.for_each(visit);
 }
 
 }  // namespace coalmine

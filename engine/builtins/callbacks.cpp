@@ -71,17 +71,16 @@ Value forward(Call& call, Executor& executor, std::size_t callee, Value first = 
 }
 
 Value construct(Call& call) {
-  if (!call[0].is_nil() && call[0].as<Object>() == nullptr && call[0].as<Proxy>() == nullptr)
-    call.reject(0, "object");
+  const Value prototype = prototype_operand(call, 0);
   Object& object = Object::make(call.heap);
-  object.prototype = call[0];
+  object.prototype = prototype;
   forward(call, call.runtime.executor(), 1, object);
   return object;
 }
 
 template <ExecutorKind kind>
 Value in_new_executor(Call& call) {
-  // An executor's first entries are free, so it weighs more on the limit than other native recursion.
+  // These levels pay for the executor too, and for the first entries of its stacks.
   const NativeStack::Level level(call.runtime.native_stack(), 16);
   return forward(call, *make_executor(call.runtime, kind), 0);
 }

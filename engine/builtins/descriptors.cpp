@@ -56,7 +56,7 @@ Value define_all(Call& call) {
 }
 
 Value proxy(Call& call) {
-  behind_proxies(call[0]);
+  behind_proxies(call[0], 1);
   if (call[1].as<Object>() == nullptr && call[1].as<Proxy>() == nullptr) call.reject(1, "object");
   return call.heap.make<Proxy>(proxy_site, call[0], call[1]);
 }

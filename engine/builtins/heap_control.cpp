@@ -21,6 +21,12 @@ struct Buffer : CellWithDestructor {
   Charge charge;
 };
 
+// Only a planted fault puts memory behind a buffer.
+struct BufferMemory {
+  explicit BufferMemory(Runtime&) {}
+  std::vector<std::vector<char>> blocks;
+};
+
 Value gc(Call& call) {
   call.heap.collect();
   return {};
@@ -42,6 +48,8 @@ Value unfill(Call& call) {
 Value buffer(Call& call) {
   auto& result = call.heap.make<Buffer>(buffer_site, call.heap);
   result.charge.add(buffer_bytes_site, call.natural(0));
+  if (planted(Fault::buffer_memory_outlives_charge))
+    call.runtime.state<BufferMemory>().blocks.emplace_back(call.natural(0));
   return result;
 }
 

@@ -13,28 +13,6 @@ const ConsultSite parser_site{"json-parser"};
 const ConsultSite side_table_site{"json-side-table"};
 const RootSite side_table_root{"reviver.side-table"};
 
-// What the library may need while it reads. It buffers all since the start of the last string or number, and
-// keeps a string twice, in buffers that double. A syntax error copies that buffer several times, with eight
-// bytes for each control character.
-std::size_t library_bytes_for(std::string_view json) {
-  constexpr std::size_t copies = 4;
-  std::size_t longest = 0;
-  std::size_t buffered = 0;
-  bool in_string = false;
-  bool in_number = false;
-  bool escaped = false;
-  for (const unsigned char byte : json) {
-    const bool digit = byte >= '0' && byte <= '9';
-    if (!in_string && (byte == '"' || (digit && !in_number))) buffered = 0;
-    in_number = digit;
-    buffered += byte < ' ' ? 8 : 1;
-    longest = std::max(longest, buffered);
-    in_string ^= byte == '"' && !escaped;
-    escaped = byte == '\\' && !escaped;
-  }
-  return std::max(json.size(), copies * longest);
-}
-
 // Each open container has a stretch of the nursery to itself, and sheds it whenever it gains a member.
 class Parser final : private JsonEvents {
  public:
@@ -44,8 +22,7 @@ class Parser final : private JsonEvents {
 
   // The result is pinned.
   Value parse(std::string_view text) {
-    heap_.budget().gate(parser_site, library_bytes_for(text));
-    read_json(text, *this);
+    read_json(heap_, text, *this);
     return result_;
   }
 
@@ -62,7 +39,6 @@ class Parser final : private JsonEvents {
   void key(std::string_view text) override { open_.back().key = String::make(heap_, text); }
 
   void open(bool is_array) override {
-    check_json_nesting(open_.size());
     const std::size_t pinned = call_.nursery.size();
     open_.push({pinned, is_array ? Value(Array::make(heap_)) : Value(Object::make(heap_))});
   }
@@ -123,7 +99,8 @@ Value parse_json_lines(Call& call) {
   note_scan(call.as<String>(0), text.size());
   const Value field = call[1];
   Array& result = Array::make(call.heap);
-  for (Parser parser(call); !text.empty(); call.nursery.safe_point({result})) {
+  for (Parser parser(call); !text.empty();) {
+    if (!planted(Fault::loop_forgets_safe_point)) call.nursery.safe_point({result});
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;

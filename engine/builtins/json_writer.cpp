@@ -47,21 +47,7 @@ class Writer {
  private:
   void put(std::string_view piece) { text_.append(piece); }
 
-  // A piece at a time, because the ceiling does not see the library's copies, and escapes are six bytes long.
-  void write_string(std::string_view bytes) {
-    constexpr std::size_t piece_bytes = 4096;
-    text_.reserve_more(bytes.size() + 2);
-    for (std::size_t start = 0, end = 0; start == 0 || start < bytes.size(); start = end) {
-      end = start + piece_bytes;
-      // A character has at most three continuation bytes, which stay with it.
-      for (int i = 0; i < 3 && end < bytes.size() && (bytes[end] & 0xc0) == 0x80; ++i) ++end;
-      const std::string quoted = json_string(bytes.substr(start, end - start));
-      std::string_view piece = quoted;
-      piece.remove_prefix(start > 0 ? 1 : 0);
-      piece.remove_suffix(end < bytes.size() ? 1 : 0);
-      put(piece);
-    }
-  }
+  void write_string(std::string_view bytes) { append_json_string(text_, bytes); }
 
   Runtime& runtime_;
   Scratch<char> text_;

@@ -47,14 +47,7 @@ std::size_t size_of(Value value) {
 
 Value inherit(Call& call) {
   auto& object = call.as<Object>(0);
-  if (!call[1].is_nil() && call[1].as<Proxy>() == nullptr) {
-    for (const Object* above = &call.as<Object>(1); above != nullptr;
-         above = above->prototype.get().as<Object>()) {
-      if (above == &object) throw TypeError("an object cannot inherit from itself");
-      note_scan(*above, sizeof(Object));
-    }
-  }
-  object.prototype = call[1];
+  set_prototype(object, prototype_operand(call, 1));
   return object;
 }
 

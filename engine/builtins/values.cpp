@@ -31,6 +31,8 @@ Value array(Call& call) {
 }
 
 Value string(Call& call) {
+  if (planted(Fault::string_built_in_malloc))
+    return String::make(call.heap, std::string(call.natural(0), 'x'));
   String& result = String::make_unfilled(call.heap, call.natural(0));
   std::fill_n(result.data(), result.size(), 'x');
   return result;

@@ -1,8 +1,7 @@
 // Wrappers, their finalizers, and the host's side of the drain.
-#include <algorithm>
-#include <deque>
 
 #include "engine/builtins/builtins.h"
+#include "engine/builtins/retained_halves.h"
 #include "engine/heap/wrapper.h"
 #include "engine/vm/call.h"
 
@@ -10,7 +9,6 @@ namespace coalmine {
 namespace {
 
 const ConsultSite weak_site{"weak"};
-const ConsultSite retain_site{"native-retain"};
 
 // Its finalizer is the closure in the wrapper's data.
 class GuestHalf final : public NativeHalf {
@@ -30,13 +28,6 @@ class GuestHalf final : public NativeHalf {
   Runtime& runtime_;
 };
 
-// The halves that the host retains, oldest first.
-struct Retained {
-  explicit Retained(Runtime& runtime) : charge(runtime.heap()) {}
-  std::deque<NativeHalf*> halves;
-  Charge charge;  // for the longest that the list has been
-};
-
 Value number(std::size_t count) { return Value::integer(static_cast<std::int64_t>(count)); }
 
 NativeHalf* half_of(Call& call, std::size_t index) { return call.as<Wrapper>(index).half(call.heap); }
@@ -47,31 +38,17 @@ Value wrap(Call& call) {
   return wrapper;
 }
 
+Value wrapper_of(const NativeHalf* half) { return half != nullptr ? Value(half->wrapper()) : Value(); }
+
 Value retain(Call& call) {
-  NativeHalf* half = half_of(call, 0);
-  if (half == nullptr) return call[0];
-  auto& retained = call.runtime.state<Retained>();
-  if (retained.charge.bytes() == retained.halves.size() * sizeof(void*))
-    retained.charge.add(retain_site, sizeof(void*));
-  retained.halves.push_back(half);
-  half->retain();
+  if (NativeHalf* half = half_of(call, 0)) call.runtime.state<RetainedHalves>().retain(*half);
   return call[0];
 }
 
 Value release(Call& call) {
-  auto& halves = call.runtime.state<Retained>().halves;
-  const auto found =
-      call.size() == 0 ? halves.begin() : std::find(halves.begin(), halves.end(), half_of(call, 0));
-  if (call.size() > 0) note_scan(call.as<Wrapper>(0), (found - halves.begin()) * sizeof(void*));
-  if (found == halves.end()) return {};
-  (*found)->release();
-  halves.erase(found);
+  auto& retained = call.runtime.state<RetainedHalves>();
+  if (NativeHalf* half = call.size() == 0 ? retained.at(0) : half_of(call, 0)) retained.release(*half);
   return {};
-}
-
-template <typename Halves>
-Value wrapper_among(const Halves& halves, std::size_t index) {
-  return index < halves.size() ? Value(halves[index]->wrapper()) : Value();
 }
 
 Value link(Call& call) {
@@ -83,7 +60,9 @@ Value link(Call& call) {
 
 Value linked(Call& call) {
   const NativeHalf* half = half_of(call, 0);
-  return half != nullptr ? wrapper_among(half->links(), call.natural(1)) : Value();
+  return half != nullptr && call.natural(1) < half->links().size()
+             ? wrapper_of(half->links()[call.natural(1)])
+             : Value();
 }
 
 Value unlink(Call& call) {
@@ -129,7 +108,7 @@ void add_wrapper_functions(FunctionTable& table) {
             release);
   table.add("retained(index) -> wrapper",
             "The wrapper of a half that the host retains, oldest first, or nil.",
-            [](Call& call) { return wrapper_among(call.runtime.state<Retained>().halves, call.natural(0)); });
+            [](Call& call) { return wrapper_of(call.runtime.state<RetainedHalves>().at(call.natural(0))); });
   table.add("link(wrapper, wrapper) -> wrapper", "The first native half retains the second. Gives the first.",
             link);
   table.add("linked(wrapper, index) -> wrapper", "The wrapper of a half that this one retains, or nil.",

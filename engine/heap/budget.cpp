@@ -44,15 +44,30 @@ std::size_t Budget::pressure_trigger() const {
 }
 
 void Budget::update_limits() {
-  const bool armed = heap_.seam() != nullptr;
+  const bool armed = heap_.seam() != nullptr && heap_.seam()->is_armed();
   allowance_ = std::max(least_allowance(),
                         std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
-  fast_limit_ = armed ? 0 : 1 + (automatic_ ? std::min(ceiling_, survivors_ + allowance_) : ceiling_);
+  const std::size_t threshold = survivors_ + allowance_;
+  const std::size_t limit =
+      planted(Fault::fast_path_ignores_ceiling) ? threshold : std::min(ceiling_, threshold);
+  fast_limit_ = armed || root_lists_unpaid_ ? 0 : 1 + (automatic_ ? limit : ceiling_);
   checkpoint_limit_ = armed || checkpoint_requested_ ? 0 : 1 + (automatic_ ? pressure_trigger() : ceiling_);
 }
 
+void Budget::set_root_lists_unpaid(bool unpaid) {
+  root_lists_unpaid_ = unpaid;
+  update_limits();
+}
+
+bool Budget::checkpoint_has_work() const {
+  return checkpoint_requested_ || (automatic_ && used_ > pressure_trigger());
+}
+
+std::size_t Budget::external_room() const { return std::min(room(), heap_.space().room()); }
+
 bool Budget::fits(const Request& request) {
-  return request.bytes <= room() && (!request.needs_block || heap_.space().can_place(request.bytes));
+  if (!request.needs_block) return request.bytes <= external_room();
+  return request.bytes <= room() && heap_.space().can_place(request.bytes);
 }
 
 void Budget::consult(const Request& request) {
@@ -73,7 +88,7 @@ void Budget::consult(const Request& request) {
 
 bool Budget::floor_rules_out(const Request& request) const {
   if (!floor_ || planted(Fault::no_floor)) return false;
-  return *floor_ + request.bytes > ceiling_ || (request.needs_block && request.bytes == unplaceable_) ||
+  return *floor_ + request.bytes > ceiling_ || !floor_vacancy_.admits(request.bytes, request.needs_block) ||
          planted(Fault::floor_refuses_smaller);
 }
 
@@ -95,7 +110,7 @@ void Budget::last_resort(const Request& request) {
 
   const bool fragmented = request.bytes <= room();
   floor_ = used_;
-  unplaceable_ = fragmented ? request.bytes : 0;
+  floor_vacancy_ = heap_.space().vacancy();
   guest_ran_ = false;
   refuse(request, fragmented ? Reason::fragmentation : Reason::live_set);
 }
@@ -147,12 +162,13 @@ void Budget::add_external(std::size_t bytes) {
   heap_.note_external_change(ExternalChange::of_budget);
   used_ += bytes;
   external_ += bytes;
-  heap_.trim_spare_pages();
+  heap_.return_spare_memory();
 }
 
 void Budget::release_external(std::size_t bytes) {
   heap_.note_external_change(ExternalChange::of_budget);
   external_ -= bytes;
+  heap_.note_native_memory_freed(bytes);
   release_block(bytes);
 }
 
@@ -170,7 +186,7 @@ void Budget::release_block(std::size_t bytes) {
 
 void Charge::add(const ConsultSite& site, std::size_t bytes, Value protect) {
   bytes = std::min(bytes, absurd_bytes);
-  if (!heap_.budget().fits_at_once(bytes)) {
+  if (!heap_.budget().external_fits_at_once(bytes)) {
     const RootFrame roots(heap_, charge_roots, protect);
     heap_.budget().consult({Path::charge, &site, bytes});
   }
@@ -180,8 +196,9 @@ void Charge::add(const ConsultSite& site, std::size_t bytes, Value protect) {
 }
 
 void Charge::release(std::size_t bytes) {
-  heap_.note_external_change();
   bytes = std::min(bytes, bytes_);
+  if (bytes == 0) return;
+  heap_.note_external_change();
   bytes_ -= bytes;
   heap_.charged_bytes_ -= bytes;
   heap_.budget().release_external(bytes);

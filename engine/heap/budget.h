@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "engine/heap/seam.h"
+#include "engine/heap/space.h"
 
 namespace coalmine {
 
@@ -31,10 +33,15 @@ class Budget {
   // Returns once the request fits, having charged nothing; or throws its refusal.
   void consult(const Request& request);
 
-  // Checks that native scratch space of this size would fit. Root what you hold first.
+  // The same for bytes outside the heap, whose fast path must look at the footprint too.
+  bool external_fits_at_once(std::size_t bytes) const {
+    return fits_at_once(bytes) && bytes <= external_room();
+  }
+  std::size_t external_room() const;
+  // Checks that this many bytes would fit, and counts none of them. Root what you hold first.
   void gate(const ConsultSite& site, std::size_t bytes) {
     bytes = std::min(bytes, absurd_bytes);
-    if (!fits_at_once(bytes)) consult({Path::gate, &site, bytes});
+    if (!external_fits_at_once(bytes)) consult({Path::gate, &site, bytes});
   }
 
   // These count bytes that are known to fit. A collection recounts blocks, but not external bytes.
@@ -44,6 +51,8 @@ class Budget {
   void release_external(std::size_t bytes);
 
   bool checkpoint_due() const { return used_ >= checkpoint_limit_; }
+  // Whether it would be due without an armed seam.
+  bool checkpoint_has_work() const;
   void checkpoint();
   // Makes the next checkpoint due whatever the pressure.
   void request_checkpoint() {
@@ -51,6 +60,9 @@ class Budget {
     checkpoint_limit_ = 0;
   }
 
+  // While the nursery or the root frames have grown and not paid, no request takes the fast path.
+  void set_root_lists_unpaid(bool unpaid);
+  bool root_lists_are_unpaid() const { return root_lists_unpaid_; }
   // Guest code may have dropped data without moving a counter, so the floor is no longer certain.
   void guest_ran() { guest_ran_ = true; }
 
@@ -80,12 +92,13 @@ class Budget {
   std::size_t settled_ = 0;         // of the last full one that found much old garbage
 
   std::optional<std::size_t> floor_;  // in use after a failed last resort
-  std::size_t unplaceable_ = 0;       // the request that failed then, if only for want of a page
+  Vacancy floor_vacancy_;             // what the footprint had left then
   std::uint64_t retries_ = 0;
   bool guest_ran_ = false;
 
   bool automatic_;
   bool checkpoint_requested_ = false;
+  bool root_lists_unpaid_ = false;
 };
 
 // Memory outside the heap that counts toward the ceiling for as long as this object lives.
@@ -100,6 +113,8 @@ class Charge {
   void add(const ConsultSite& site, std::size_t bytes, Value protect = {});
   // Gives back that many bytes, or all that it has.
   void release(std::size_t bytes = SIZE_MAX);
+  // Takes over all the bytes of another charge on the same heap.
+  void absorb(Charge& other) { bytes_ += std::exchange(other.bytes_, 0); }
   std::size_t bytes() const { return bytes_; }
 
  private:

@@ -57,9 +57,12 @@ class Cell {
   }
 
  private:
+  friend class CellList;
   friend class Heap;
+  friend class String;  // which is on no list, and keeps its size in the link
+
   std::uint16_t type_ = 0;
-  bool remembered_ = false;
+  mutable std::uint16_t link_ = 0;
 };
 
 // The base of a type with a destructor. That runs inside the collector, so it must not touch other cells.

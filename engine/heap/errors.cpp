@@ -21,7 +21,7 @@ std::string describe(const Refusal& refusal) {
                               "the last collection showed that it cannot fit",
                               "the request came from inside the collector",
                               "a full collection did not make room",
-                              "fragmentation: the bytes fit, but their page does not",
+                              "fragmentation: the bytes fit, but not beside the gaps in the heap's pages",
                               "the refusal was injected"};
   std::string text = fmt::format("{}: the {} at {} refused {} bytes with {} of {} in use: {}",
                                  refusal.path == Path::gate ? "MemoryLimitError" : "RangeError",

@@ -13,7 +13,7 @@ namespace coalmine {
 
 enum class Path {
   charge,      // adds the bytes; the guest can catch its refusal
-  gate,        // only checks; the guest cannot
+  gate,        // for a store or scratch space; the guest cannot
   settle,      // wants room for the stacks' debt; refused like a charge
   checkpoint,  // asks for nothing, and collects under pressure
 };
@@ -39,7 +39,7 @@ struct Refusal {
   std::size_t ceiling = 0;
   std::size_t pinned_bytes = 0;   // held by the nursery alone
   std::string_view pinned_by;     // the native function that was running
-  std::size_t waiting_bytes = 0;  // external bytes that queued finalizers may free
+  std::size_t waiting_bytes = 0;  // what queued finalizers may free
 };
 
 std::string describe(const Refusal& refusal);

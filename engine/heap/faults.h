@@ -53,6 +53,12 @@ enum class Fault {
   husk_unchecked,
   held_wrapper_queued,
   weak_cleared_early,
+  fast_path_ignores_ceiling,
+  string_built_in_malloc,
+  buffer_memory_outlives_charge,
+  spare_pages_kept,
+  loop_forgets_safe_point,
+  caught_refusal_leaks,
 };
 
 inline std::uint64_t planted_faults = 0;  // a bit for each; set before any heap exists

@@ -13,90 +13,82 @@ const RootSite young_root{"finalizer.young"};
 
 }  // namespace
 
-Finalizers::Finalizers(Heap& heap, const FinalizerOptions& options) : heap_(heap), options_(options) {}
-Finalizers::~Finalizers() = default;
-
-void Finalizers::tell(const Handle& handle, HandleEvent event) {
+void Finalizers::tell(const FinalizerHandle& handle, HandleEvent event) {
   if (Seam* seam = heap_.seam()) seam->handle_changed(handle.wrapper, event);
 }
 
-void Finalizers::attach(Wrapper& wrapper, std::unique_ptr<NativeHalf> half) {
-  if (free_handles_.empty()) {
-    free_handles_.push_back(handles_.size());
-    handles_.emplace_back();
-  }
-  wrapper.handle_ = free_handles_.back();
-  free_handles_.pop_back();
-  wrapper.half_ = half.get();
-  half->wrapper_ = &wrapper;
-  handles_[wrapper.handle_] = {&wrapper, std::move(half)};
-  young_handles_.push_back(wrapper.handle_);
-  tell(handles_[wrapper.handle_], HandleEvent::armed);
+void Finalizers::arm(FinalizerHandle& handle) {
+  handles_.append(handle);
+  tell(handle, HandleEvent::armed);
 }
 
-void Finalizers::clear_pending(Handle& handle) {
+void Finalizers::clear_pending(FinalizerHandle& handle) {
   handle.pending = false;
   waiting_bytes_ -= std::exchange(handle.waiting_bytes, 0);
 }
 
 void Finalizers::rearm(Wrapper& wrapper) {
   if (wrapper.half_ == nullptr || tearing_down_) return;
-  clear_pending(handles_[wrapper.handle_]);
-  tell(handles_[wrapper.handle_], HandleEvent::armed);
+  clear_pending(*wrapper.half_->handle_);
+  tell(*wrapper.half_->handle_, HandleEvent::armed);
 }
 
 bool Finalizers::dispose(Wrapper& wrapper) {
   // A half cannot go while its own finalizer is running; it goes when that ends.
   if (wrapper.half_ == nullptr || wrapper.half_->is_protected() || &wrapper == running_) return false;
-  free_handle(wrapper.handle_, Disposal::by_hand);
+  free_handle(*wrapper.half_->handle_, Disposal::by_hand);
   return true;
 }
 
-void Finalizers::free_handle(std::uint32_t index, Disposal why) {
-  clear_pending(handles_[index]);
-  const Handle handle = std::exchange(handles_[index], {});
-  free_handles_.push_back(index);
+void Finalizers::free_handle(FinalizerHandle& handle, Disposal why) {
+  clear_pending(handle);
+  if (queue_.contains(handle)) queue_.remove(handle);
+  handles_.remove(handle);
   ++releases_;
   tell(handle, HandleEvent::disposed);
   handle.half->release_links();
   // Only a planted fault leaves a handle with a swept wrapper.
-  if (checked_build && Block::of(handle.wrapper).swept) return;
-  handle.wrapper->half_ = nullptr;
-  handle.wrapper->disposal_ = why;
+  if (!checked_build || !Block::of(handle.wrapper).swept) {
+    handle.wrapper->half_ = nullptr;
+    handle.wrapper->disposal_ = why;
+  }
+  handle.half->~NativeHalf();
+  heap_.native_blocks().release(&handle);
+}
+
+void Finalizers::drop_stale_entries() {
+  for (FinalizerHandle* next = queue_.first(); next != nullptr;) {
+    FinalizerHandle& handle = *std::exchange(next, Queue::after(*next));
+    if (!handle.pending) queue_.remove(handle);
+  }
 }
 
 void Finalizers::trace_strong_handles(Tracer& tracer, Scope scope) {
   if (running_ != nullptr) tracer.visit_root(queue_root, Value(running_));
-  if (scope == Scope::young) {
-    // Older handles, the queued ones among them, are marked already.
-    for (const std::uint32_t index : young_handles_)
-      tracer.visit_root(young_root, Value(handles_[index].wrapper));
-  } else {
-    queue_.erase(queue_.begin(),
-                 queue_.begin() + static_cast<std::ptrdiff_t>(std::exchange(queue_front_, 0)));
-    std::erase_if(queue_, [this](std::uint32_t index) { return !handles_[index].pending; });
-    for (const std::uint32_t index : queue_) tracer.visit_root(queue_root, Value(handles_[index].wrapper));
+  // To a young collection, older handles are marked already, the queued ones among them.
+  for (FinalizerHandle* handle = handles_.last(); handle != nullptr && std::exchange(handle->young, false);
+       handle = Handles::before(*handle)) {
+    if (scope == Scope::young) tracer.visit_root(young_root, Value(handle->wrapper));
   }
-  young_handles_.clear();
+  if (scope == Scope::young) return;
+  drop_stale_entries();
+  for (const FinalizerHandle& handle : queue_) tracer.visit_root(queue_root, Value(handle.wrapper));
 }
 
 void Finalizers::trace_all_handles(Tracer& tracer) const {
-  for (const Handle& handle : handles_) tracer.visit(handle.wrapper);
+  for (const FinalizerHandle& handle : handles_) tracer.visit(handle.wrapper);
 }
 
 std::vector<const NativeHalf*> Finalizers::halves() const {
   std::vector<const NativeHalf*> halves;
-  for (const Handle& handle : handles_) {
-    if (handle.half) halves.push_back(handle.half.get());
-  }
+  for (const FinalizerHandle& handle : handles_) halves.push_back(handle.half);
   return halves;
 }
 
-void Finalizers::enqueue(std::uint32_t index) {
-  Handle& handle = handles_[index];
+void Finalizers::enqueue(FinalizerHandle& handle) {
   handle.pending = true;
-  waiting_bytes_ += handle.waiting_bytes = handle.half->external.bytes();
-  queue_.push_back(index);
+  waiting_bytes_ += handle.waiting_bytes = handle.block_bytes + handle.half->external.bytes();
+  queue_.append(handle);
   tell(handle, HandleEvent::queued);
 }
 
@@ -107,37 +99,37 @@ void Finalizers::queue_dead_handles(Tracer& tracer) {
     return tracer.finish_marking();
   }
   // All the dead are found before any is marked, or one would hide another.
-  const std::size_t first = queue_.size();
-  for (std::uint32_t index = 0; index < handles_.size(); ++index) {
-    const Handle& handle = handles_[index];
-    if (handle.wrapper == nullptr || handle.pending || handle.wrapper == running_) continue;
-    if (!is_marked(handle.wrapper)) enqueue(index);
+  const FinalizerHandle* const last_before = queue_.last();
+  for (FinalizerHandle& handle : handles_) {
+    if (!handle.pending && handle.wrapper != running_ && !is_marked(handle.wrapper)) enqueue(handle);
   }
-  for (std::size_t i = first; i < queue_.size(); ++i) tracer.visit(handles_[queue_[i]].wrapper);
-  tracer.finish_marking();
-  if (first < queue_.size()) find_dead_cycles();
+  if (queue_.last() == last_before) return;
+  for (const FinalizerHandle* handle = queue_.last(); handle != last_before;
+       handle = Queue::before(*handle)) {
+    tracer.visit(handle->wrapper);
+    tracer.finish_marking();
+  }
+  find_dead_cycles();
 }
 
 // A dead wrapper's half is freed in time if its retainers are. Those that no live, retained or unprotected
 // half leads to can only be on or behind a cycle, and must let go of their links early.
 void Finalizers::find_dead_cycles() {
-  std::vector<const NativeHalf*> reached;
-  for (Handle& handle : handles_) {
-    if (handle.wrapper == nullptr) continue;
+  FinalizerHandle* reached = nullptr;
+  const auto reach = [&](FinalizerHandle& handle) { handle.next_reached = std::exchange(reached, &handle); };
+  for (FinalizerHandle& handle : handles_) {
     handle.in_dead_cycle = handle.pending && handle.half->is_protected() && !handle.half->is_retained();
-    if (!handle.in_dead_cycle && !handle.half->links_.empty()) reached.push_back(handle.half.get());
+    if (!handle.in_dead_cycle && !handle.half->links_.empty()) reach(handle);
   }
-  while (!reached.empty()) {
-    const NativeHalf* half = reached.back();
-    reached.pop_back();
-    for (const NativeHalf* other : half->links_) {
-      if (std::exchange(handles_[other->wrapper_->handle_].in_dead_cycle, false)) reached.push_back(other);
+  while (reached != nullptr) {
+    for (const NativeHalf* other : std::exchange(reached, reached->next_reached)->half->links_) {
+      if (std::exchange(other->handle_->in_dead_cycle, false)) reach(*other->handle_);
     }
   }
 }
 
 void Finalizers::schedule_drain() {
-  if (queue_front_ == queue_.size() || draining_) return;
+  if (queue_.empty() || draining_) return;
   heap_.budget().request_checkpoint();
   if (std::exchange(task_posted_, true)) return;
   if (!self_) self_ = std::make_shared<Finalizers*>(this);
@@ -150,7 +142,7 @@ void Finalizers::schedule_drain() {
 }
 
 void Finalizers::interrupt(bool stack_to_spare) {
-  if (queue_front_ == queue_.size() || draining_ || planted(Fault::interrupt_ignored)) return;
+  if (queue_.empty() || draining_ || planted(Fault::interrupt_ignored)) return;
   if (stack_to_spare && ++safe_points_waited_ >= options_.interrupt_at) return drain();
   heap_.budget().request_checkpoint();
 }
@@ -165,37 +157,36 @@ void Finalizers::drain() {
   safe_points_waited_ = 0;
   // A protected wrapper whose finalizer collects is queued again and again, so what is queued from here on
   // waits for the next drain. The queue keeps its order, which makes a count enough to tell.
-  for (std::size_t left = queue_.size() - queue_front_; left > 0 && queue_front_ < queue_.size(); --left) {
-    const std::uint32_t index = queue_[queue_front_++];
-    if (handles_[index].pending || planted(Fault::stale_queue_entry_visited)) finalize(index);
+  for (std::size_t left = queue_.size(); left > 0 && !queue_.empty(); --left) {
+    FinalizerHandle& handle = *queue_.first();
+    queue_.remove(handle);
+    if (handle.pending || planted(Fault::stale_queue_entry_visited)) finalize(handle);
   }
   draining_ = false;
   schedule_drain();
 }
 
-void Finalizers::finalize(std::uint32_t index) {
-  clear_pending(handles_[index]);
-  tell(handles_[index], HandleEvent::running);
-  NativeHalf* const half = handles_[index].half.get();
-  if (half == nullptr) return;
-  const bool in_dead_cycle = handles_[index].in_dead_cycle;
-  running_ = handles_[index].wrapper;
+void Finalizers::finalize(FinalizerHandle& handle) {
+  clear_pending(handle);
+  tell(handle, HandleEvent::running);
+  NativeHalf& half = *handle.half;
+  const bool in_dead_cycle = handle.in_dead_cycle;
+  running_ = handle.wrapper;
   try {
     Value(running_).expect_live(Use::read);
     const NurseryScope nursery(heap_);
-    half->finalize(*running_);
+    half.finalize(*running_);
   } catch (const std::exception& error) {
     host().warn(std::string("a finalizer failed: ") + error.what());
   }
   running_ = nullptr;
-
   if (tearing_down_) return;
-  if (!half->is_protected()) return free_handle(index, Disposal::finalized);
-  if (in_dead_cycle && !half->is_retained() && !half->links_.empty()) {
-    half->release_links();
+  if (!half.is_protected()) return free_handle(handle, Disposal::finalized);
+  if (in_dead_cycle && !half.is_retained() && !half.links_.empty()) {
+    half.release_links();
     ++releases_;
   }
-  tell(handles_[index], HandleEvent::armed);
+  tell(handle, HandleEvent::armed);
 }
 
 unsigned Finalizers::collect_all_available() {
@@ -213,20 +204,15 @@ unsigned Finalizers::collect_all_available() {
 void Finalizers::tear_down() {
   if (Seam* seam = heap_.seam()) seam->tearing_down();
   if (!std::exchange(tearing_down_, true)) {
-    std::erase_if(queue_, [this](std::uint32_t index) { return !handles_[index].pending; });
-    queue_front_ = 0;
-    for (std::uint32_t index = 0; index < handles_.size(); ++index) {
-      if (handles_[index].wrapper != nullptr && !handles_[index].pending) enqueue(index);
+    drop_stale_entries();
+    for (FinalizerHandle& handle : handles_) {
+      if (!handle.pending) enqueue(handle);
     }
     if (!planted(Fault::teardown_skips_drain)) drain();
   }
   // Every finalizer has run before any half goes, so none of them meets a husk of teardown's making.
-  for (const Handle& handle : handles_) {
-    if (handle.half) handle.half->release_links();
-  }
-  for (std::uint32_t index = 0; index < handles_.size(); ++index) {
-    if (handles_[index].wrapper != nullptr) free_handle(index, Disposal::teardown);
-  }
+  for (const FinalizerHandle& handle : handles_) handle.half->release_links();
+  while (!handles_.empty()) free_handle(*handles_.first(), Disposal::teardown);
 }
 
 }  // namespace coalmine

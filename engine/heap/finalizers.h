@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/heap/host.h"
+#include "engine/heap/linked_list.h"
 #include "engine/heap/seam.h"
 
 namespace coalmine {
@@ -27,17 +28,30 @@ struct FinalizerOptions {
 // Why a wrapper has no native half.
 enum class Disposal : std::uint8_t { never_made, finalized, by_hand, teardown };
 
+// It begins the native block that the half lies in, so none of the lists needs memory of its own.
+struct FinalizerHandle {
+  Wrapper* wrapper = nullptr;
+  NativeHalf* half = nullptr;
+  ListLinks<FinalizerHandle> among_all;
+  ListLinks<FinalizerHandle> in_queue;
+  FinalizerHandle* next_reached = nullptr;  // in the search for dead cycles
+  std::size_t waiting_bytes = 0;
+  std::uint32_t block_bytes = 0;
+  bool young = true;
+  bool pending = false;  // this, not a place in the queue, decides whether the finalizer runs
+  bool in_dead_cycle = false;
+};
+
 class Finalizers {
  public:
   static constexpr unsigned max_rounds = 7;
 
-  Finalizers(Heap& heap, const FinalizerOptions& options);
+  Finalizers(Heap& heap, const FinalizerOptions& options) : heap_(heap), options_(options) {}
   Finalizers(const Finalizers&) = delete;
   Finalizers& operator=(const Finalizers&) = delete;
-  ~Finalizers();
 
-  // Joins a wrapper to its native half, and arms its handle.
-  void attach(Wrapper& wrapper, std::unique_ptr<NativeHalf> half);
+  // Takes over a new handle, with its half and its block.
+  void arm(FinalizerHandle& handle);
   // Takes the wrapper out of the queue, if it is there, until it is next found dead.
   void rearm(Wrapper& wrapper);
   // Frees the native half now, with no finalizer. Declines if it is protected or gone.
@@ -66,35 +80,28 @@ class Finalizers {
   // Turns the host's loop, if it is a HostLoop.
   void turn_host_loop();
   const FinalizerOptions& options() const { return options_; }
-  bool has_handles() const { return handles_.size() > free_handles_.size(); }
+  bool has_handles() const { return !handles_.empty(); }
   bool is_draining() const { return draining_; }
   bool is_between_finalizers() const { return draining_ && running_ == nullptr; }
   std::size_t waiting_bytes() const { return waiting_bytes_; }
 
  private:
-  struct Handle {
-    Wrapper* wrapper = nullptr;  // null if the handle is free
-    std::unique_ptr<NativeHalf> half;
-    std::size_t waiting_bytes = 0;
-    bool pending = false;  // this, not a place in the queue, decides whether the finalizer runs
-    bool in_dead_cycle = false;
-  };
+  using Handles = LinkedList<FinalizerHandle, &FinalizerHandle::among_all>;
+  using Queue = LinkedList<FinalizerHandle, &FinalizerHandle::in_queue>;
 
-  void enqueue(std::uint32_t index);
-  void clear_pending(Handle& handle);
+  void enqueue(FinalizerHandle& handle);
+  void clear_pending(FinalizerHandle& handle);
+  void drop_stale_entries();
   void find_dead_cycles();
-  void finalize(std::uint32_t index);
-  void free_handle(std::uint32_t index, Disposal why);
-  void tell(const Handle& handle, HandleEvent event);
+  void finalize(FinalizerHandle& handle);
+  void free_handle(FinalizerHandle& handle, Disposal why);
+  void tell(const FinalizerHandle& handle, HandleEvent event);
 
   Heap& heap_;
   FinalizerOptions options_;
   HostLoop own_loop_;
-  std::vector<Handle> handles_;
-  std::vector<std::uint32_t> free_handles_;
-  std::vector<std::uint32_t> young_handles_;
-  std::vector<std::uint32_t> queue_;
-  std::size_t queue_front_ = 0;
+  Handles handles_;  // oldest first
+  Queue queue_;
   Wrapper* running_ = nullptr;
   std::shared_ptr<Finalizers*> self_;  // lets a posted task see that the heap has gone
   std::size_t waiting_bytes_ = 0;

@@ -65,6 +65,7 @@ void* Guard::find_room(std::size_t bytes) {
 }
 
 Block& Guard::admit(const Block& record) {
+  is_at_work_ = true;
   char* room = static_cast<char*>(find_room(record.bytes));
   __asan_unpoison_memory_region(room, sizeof(Block));
   Block& block = *new (room) Block(record);
@@ -77,6 +78,8 @@ Block& Guard::admit(const Block& record) {
   block.serial = ++serials_;
   block.live_index = live_.size();
   live_.push_back(&block);
+  is_at_work_ = false;
+  *static_cast<void**>(block.slot) = block.body();
   live_bytes_ += block.counted_bytes();
   return block;
 }
@@ -89,7 +92,9 @@ void Guard::retire(Block& block) {
   (oldest_ == nullptr ? oldest_ : newest_->next) = &block;
   newest_ = &block;
   quarantined_bytes_ += stride_for(block.bytes);
+  is_at_work_ = true;
   while (quarantined_bytes_ > quarantine_bytes && oldest_ != newest_) leave_quarantine();
+  is_at_work_ = false;
 }
 
 void Guard::leave_quarantine() {

@@ -62,6 +62,11 @@ struct Block {
 // Where a block's mark bit is found.
 inline const void* slot_of(const void* body) { return checked_build ? Block::of(body).slot : body; }
 
+// The other way. In the checked build, a slot holds nothing but the address of its block.
+inline const void* body_in(const void* slot) {
+  return checked_build ? *static_cast<void* const*>(slot) : slot;
+}
+
 inline bool is_marked(const void* body) {
   if (checked_build && Block::of(body).swept) return false;  // its slot may be another's by now
   const void* slot = slot_of(body);
@@ -85,6 +90,8 @@ class Guard {
   // Counted here, apart from the budget's own figure.
   std::size_t live_bytes() const { return live_bytes_; }
   std::uint64_t blocks_swept() const { return blocks_swept_; }
+  // The guard is calling malloc or free, for memory that the plain build does not have.
+  bool is_at_work() const { return is_at_work_; }
 
  private:
   struct Shelf {
@@ -107,6 +114,7 @@ class Guard {
   std::size_t live_bytes_ = 0;
   std::uint64_t blocks_swept_ = 0;
   std::uint32_t serials_ = 0;
+  volatile bool is_at_work_ = false;  // read by a hook in malloc, which the compiler cannot know
 };
 
 }  // namespace coalmine

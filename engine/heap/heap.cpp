@@ -2,11 +2,13 @@
 
 #include <stdexcept>
 
+#include "engine/heap/mapped_memory.h"
 #include "engine/heap/roots.h"
 
 namespace coalmine {
 namespace {
 
+const ConsultSite root_lists_site{"root-lists"};
 const RootSite nursery_root{"nursery"};
 
 bool goes_uncounted(std::size_t real_bytes) {
@@ -37,6 +39,7 @@ Heap::Heap(const HeapOptions& options)
 
 Heap::~Heap() {
   finalizers_.tear_down();
+  root_lists_charge_.release();
   collecting_ = true;
   budget_.collection_began();
   space_.clear_marks();
@@ -44,15 +47,16 @@ Heap::~Heap() {
   run_destructors(young_destructible_);
   if (seam_ != nullptr)
     seam_->torn_down(
-        {budget_.external_bytes() + scratch_bytes_, frames_.size() + (sources_ != nullptr ? 1 : 0)});
+        {budget_.external_bytes(), native_blocks_.count(), frames_.size() + (sources_ != nullptr ? 1 : 0)});
 }
 
 void* Heap::allocate_slowly(Path path, const ConsultSite& site, std::size_t bytes) {
+  if (budget_.root_lists_are_unpaid() && path == Path::charge) pay_for_root_lists();
   const std::size_t real = real_size(bytes);
   if (!budget_.fits_at_once(real) || !space_.can_place(real)) budget_.consult({path, &site, real, true});
   void* slot = space_.place(size_class_of(bytes), real);
   budget_.add_block(real);
-  if (bytes > max_small_bytes) trim_spare_pages();
+  if (bytes > max_small_bytes || freed_native_bytes_ > 0) return_spare_memory();
   return guarded(slot, bytes);
 }
 
@@ -65,29 +69,50 @@ void* Heap::allocate_store(const ConsultSite& site, Cell& owner, std::size_t byt
   return block;
 }
 
-void Heap::release_store(void* block) {
-  if (block == nullptr) return;
+std::size_t Heap::free_block(void* block) {
   const std::size_t real = space_.release(const_cast<void*>(slot_of(block)));
   if constexpr (checked_build) guard_.retire(Block::of(block));
-  if (!goes_uncounted(real)) budget_.release_block(real);
+  return real;
+}
+
+void Heap::release_store(void* block) {
+  if (block == nullptr) return;
+  if (const std::size_t real = free_block(block); !goes_uncounted(real)) budget_.release_block(real);
+}
+
+std::size_t Heap::shrink_root_lists() {
+  nursery_.shrink();
+  frames_.shrink();
+  const std::size_t due = nursery_.chargeable_bytes() + frames_.chargeable_bytes();
+  if (root_lists_charge_.bytes() > due) root_lists_charge_.release(root_lists_charge_.bytes() - due);
+  return due - root_lists_charge_.bytes();
+}
+
+void Heap::pay_for_root_lists() {
+  if (const std::size_t unpaid = shrink_root_lists(); unpaid > 0)
+    root_lists_charge_.add(root_lists_site, unpaid);
+  budget_.set_root_lists_unpaid(false);
 }
 
 std::size_t Heap::resident_room() const {
   return budget_.ceiling() - std::min(space_.held_bytes() + budget_.external_bytes(), budget_.ceiling());
 }
 
-// Pages that will soon be wanted again are not worth a trip to the system.
-void Heap::trim_spare_pages() {
-  pages_.trim(std::min(resident_room(), std::max(4 * budget_.allowance(), budget_.used())));
-}
-
-void Heap::remember(Cell& owner) {
-  owner.remembered_ = true;
-  remembered_.push_back(&owner);
+void Heap::return_spare_memory() {
+  // Pages that will soon be wanted again are not worth a trip to the system.
+  const std::size_t room = resident_room();
+  pages_.trim(std::min(room, std::max(4 * budget_.allowance(), budget_.used())));
+  // A trim of malloc walks the free memory of the whole process, so it waits until it matters.
+  const bool worth_a_trim = freed_native_bytes_ > (32 << 10) + budget_.ceiling() / 256;
+  if (worth_a_trim && freed_native_bytes_ + pages_.spare().size() * Page::bytes > room) {
+    freed_native_bytes_ = 0;
+    trim_malloc();
+  }
 }
 
 void Heap::trace_roots(Tracer& tracer, RootRank rank) {
   tracer.rank = rank;
+  if (rank == RootRank::lasting) native_blocks_.trace(tracer);
   for (const RootSource* source = sources_; source != nullptr; source = source->next_) {
     if (source->rank_ == rank) source->trace(tracer);
   }
@@ -98,13 +123,11 @@ void Heap::trace_roots(Tracer& tracer, RootRank rank) {
 
 void Heap::mark(Collection collection) {
   const bool full = collection.scope == Scope::full;
-  if (full) space_.clear_marks();
-  tracer_.rank = RootRank::lasting;
-  for (Cell* cell : remembered_) {
-    cell->remembered_ = false;
-    if (!full && cell->type().trace != nullptr) cell->type().trace(*cell, tracer_);
+  if (full) {
+    space_.clear_marks();
+    tracer_.forget_remembered();
   }
-  remembered_.clear();
+  tracer_.rank = RootRank::lasting;
   finalizers_.trace_strong_handles(tracer_, collection.scope);
   trace_roots(tracer_, RootRank::lasting);
   if (full && planted(Fault::held_wrapper_queued)) finalizers_.queue_dead_handles(tracer_);
@@ -116,9 +139,16 @@ void Heap::mark(Collection collection) {
   trace_roots(tracer_, RootRank::frame);
 
   tracer_.rank = RootRank::lasting;
-  if (planted(Fault::weak_cleared_early)) tracer_.clear_weak_fields();
+  if (planted(Fault::weak_cleared_early)) clear_weak_fields();
   if (full) finalizers_.queue_dead_handles(tracer_);
-  tracer_.clear_weak_fields();
+  clear_weak_fields();
+}
+
+void Heap::clear_weak_fields() {
+  tracer_.clear_weak_fields([this] {
+    for (const RootSource* source = sources_; source != nullptr; source = source->next_)
+      source->trace(tracer_);
+  });
 }
 
 void Heap::run_destructors(CellWithDestructor* list) {
@@ -141,6 +171,7 @@ void Heap::collect(Collection collection) {
     collecting_ = true;
     budget_.collection_began();
     for (RootSource* source = sources_; full && source != nullptr; source = source->next_) source->shed();
+    if (full) shrink_root_lists();
     mark(collection);
     const std::uint32_t death = seam_ != nullptr ? seam_->marked(collection) : 0;
     if (full) run_destructors(std::exchange(old_destructible_, nullptr));
@@ -150,10 +181,11 @@ void Heap::collect(Collection collection) {
       guard_.sweep(full, death);
     }
     space_.sweep(full);
+    native_blocks_.release_postponed();
     ++collections_[full ? 1 : 0];
     collecting_ = false;
     budget_.collection_ended(collection, space_.old_bytes());
-    trim_spare_pages();
+    return_spare_memory();
     finalizers_.schedule_drain();
   }
 

@@ -7,12 +7,13 @@
 #include <new>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "engine/heap/budget.h"
 #include "engine/heap/finalizers.h"
+#include "engine/heap/native_blocks.h"
 #include "engine/heap/space.h"
 #include "engine/heap/tracer.h"
+#include "engine/heap/value_list.h"
 
 namespace coalmine {
 
@@ -73,10 +74,13 @@ class Heap {
 
   // What the ceiling leaves beyond the pages held and the external bytes. No more empty pages stay resident.
   std::size_t resident_room() const;
-  void trim_spare_pages();
+  // Gives back empty pages, and what malloc has kept of released charges, if they no longer fit in that room.
+  void return_spare_memory();
+  void note_native_memory_freed(std::size_t bytes) { freed_native_bytes_ += bytes; }
 
   Budget& budget() { return budget_; }
   Space& space() { return space_; }
+  NativeBlocks& native_blocks() { return native_blocks_; }
   Finalizers& finalizers() { return finalizers_; }
   const Guard& guard() const { return guard_; }
   Seam* seam() const { return seam_; }
@@ -106,12 +110,11 @@ class Heap {
  private:
   friend class Charge;
   friend class Member;
+  friend class NativeBlocks;
   friend class NoCollectionScope;
   friend class NurseryScope;
   friend class RootFrame;
   friend class RootSource;
-  template <typename T>
-  friend class Scratch;
 
   void* allocate(Path path, const ConsultSite& site, std::size_t bytes) {
     const std::size_t real = real_size(bytes);
@@ -124,6 +127,11 @@ class Heap {
     return allocate_slowly(path, site, bytes);
   }
   void* allocate_slowly(Path path, const ConsultSite& site, std::size_t bytes);
+  // Ahead of the collector. Returns the block's real size, which is the caller's to take off the budget.
+  std::size_t free_block(void* block);
+  void pay_for_root_lists();
+  // Returns what is still to be paid for them.
+  std::size_t shrink_root_lists();
 
   void* guarded(void* slot, std::size_t bytes, bool is_control = false) {
     if constexpr (!checked_build) return slot;
@@ -150,34 +158,35 @@ class Heap {
     if (!planted(Fault::no_write_barrier)) remember_if_old(owner);
   }
   void remember_if_old(Cell& owner) {
-    if (!owner.remembered_ && is_marked(&owner)) remember(owner);
+    if (!CellList::is_listed(owner) && is_marked(&owner)) tracer_.remember(owner);
   }
-  void remember(Cell& owner);
 
   void mark(Collection collection);
+  void clear_weak_fields();
   void run_destructors(CellWithDestructor* list);
 
   Seam* seam_;
   Budget budget_;
-  ValueList nursery_;
-  ValueList frames_;
+  ValueList nursery_{budget_};
+  ValueList frames_{budget_};
   PagePool own_pages_;
   PagePool& pages_;
   Space space_;
   Guard guard_;
-  Tracer tracer_;
+  NativeBlocks native_blocks_{*this};
+  Charge root_lists_charge_{*this};
   RootSource* sources_ = nullptr;
-  std::vector<Cell*> remembered_;
   CellWithDestructor* young_destructible_ = nullptr;
   CellWithDestructor* old_destructible_ = nullptr;
   std::array<std::uint64_t, 2> collections_{};
   std::size_t pinned_bytes_ = 0;
   std::size_t charged_bytes_ = 0;
-  std::size_t scratch_bytes_ = 0;
+  std::size_t freed_native_bytes_ = 0;  // since malloc was last trimmed
   unsigned no_collection_scopes_ = 0;
   bool collecting_ = false;
   Finalizers finalizers_;
   BlockWatcher* watcher_ = nullptr;
+  Tracer tracer_;
 };
 
 // For work that grows with a cell's contents but asks for no memory, which a harness could otherwise neither

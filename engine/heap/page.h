@@ -34,10 +34,12 @@ struct Page {
   Page* next = nullptr;
   Page* previous = nullptr;  // large blocks only
   std::size_t block_bytes = 0;
-  std::uint64_t reciprocal = 0;  // of block_bytes, in 32-bit fixed point
-  std::uint32_t slots = 1;
-  std::uint32_t old_blocks = 0;
+  std::uint32_t reciprocal = 0;  // of block_bytes, in 32-bit fixed point
+  std::uint16_t slots = 1;
+  std::uint16_t old_blocks = 0;
   std::uint32_t size_class = 0;
+  std::array<std::uint16_t, 2> first_listed{};  // these two are CellList's
+  std::array<Page*, 2> next_listed{};
   std::array<std::uint64_t, 32> marks{};
 };
 static_assert(sizeof(Page) <= Page::header_bytes);

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <new>
 
+#include "engine/heap/faults.h"
+#include "engine/heap/mapped_memory.h"
 #include "engine/heap/page.h"
 
 namespace coalmine {
@@ -14,21 +15,6 @@ namespace {
 constexpr std::size_t chunk_bytes = 2 << 20;
 
 }  // namespace
-
-char* map_memory(std::size_t bytes, std::size_t alignment) {
-  const std::size_t excess = alignment - system_page_bytes;
-  void* mapping = mmap(nullptr, bytes + excess, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-  const std::size_t before = -reinterpret_cast<std::uintptr_t>(mapping) % alignment;
-  char* memory = static_cast<char*>(mapping) + before;
-  unmap_memory(mapping, before);
-  unmap_memory(memory + bytes, excess - before);
-  return memory;
-}
-
-void unmap_memory(void* memory, std::size_t bytes) {
-  if (bytes > 0) munmap(memory, bytes);
-}
 
 PagePool::~PagePool() {
   for (char* chunk : chunks_) unmap_memory(chunk, chunk_bytes);
@@ -65,7 +51,7 @@ void PagePool::trim(std::size_t spare_bytes) {
     // Or the kernel would in time make the chunk one huge page again, and so bring these back.
     char* const chunk = start - reinterpret_cast<std::uintptr_t>(start) % chunk_bytes;
     madvise(chunk, (end - chunk + chunk_bytes - 1) / chunk_bytes * chunk_bytes, MADV_NOHUGEPAGE);
-    madvise(start, end - start, MADV_DONTNEED);
+    if (!planted(Fault::spare_pages_kept)) madvise(start, end - start, MADV_DONTNEED);
   }
 }
 

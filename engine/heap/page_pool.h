@@ -7,10 +7,6 @@
 
 namespace coalmine {
 
-// Zeroed memory at a multiple of `alignment`. Throws std::bad_alloc.
-char* map_memory(std::size_t bytes, std::size_t alignment);
-void unmap_memory(void* memory, std::size_t bytes);
-
 class PagePool {
  public:
   // Up to `always_spare` bytes of empty pages stay resident whatever `trim` is told.
@@ -25,6 +21,10 @@ class PagePool {
 
   // Returns empty pages to the system until at most this many bytes of them are resident.
   void trim(std::size_t spare_bytes);
+
+  // The empty pages that may be resident, and those that should not be.
+  const std::vector<char*>& spare() const { return spare_; }
+  const std::vector<char*>& returned() const { return returned_; }
 
  private:
   void add_chunk(std::size_t room);

@@ -1,5 +1,4 @@
-// Native working memory. It passes the gate when it grows, and is never charged. The request includes all
-// other scratch space, or calls that nest through callbacks could each take the whole of the room.
+// Native working memory. It passes the gate when it grows, and counts against the ceiling while it is held.
 #pragma once
 
 #include <algorithm>
@@ -19,41 +18,44 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
-    heap_.scratch_bytes_ -= capacity_ * sizeof(T);
-    if (planted(Fault::scratch_leaks_on_unwind) && std::uncaught_exceptions() > 0)
-      std::ignore = items_.release();
+    if (!planted(Fault::scratch_leaks_on_unwind) || std::uncaught_exceptions() == 0) release();
   }
 
   // Makes room for this many more. It may collect, and throws MemoryLimitError.
   void reserve_more(std::size_t count) {
+    static_assert(alignof(T) <= NativeBlocks::alignment);
     if (count <= capacity_ - size_) return;
     const std::size_t capacity = std::max(size_ + std::min(count, absurd_bytes), 2 * capacity_);
-    const std::size_t others = heap_.scratch_bytes_ - capacity_ * sizeof(T);
-    heap_.budget().gate(site_, others + bytes_for(capacity, sizeof(T)));
-    auto items = std::make_unique_for_overwrite<T[]>(capacity);
-    std::copy_n(items_.get(), size_, items.get());
-    items_ = std::move(items);
+    auto* items =
+        static_cast<T*>(heap_.native_blocks().allocate(Path::gate, site_, bytes_for(capacity, sizeof(T))));
+    std::uninitialized_move_n(items_, size_, items);
+    release();
+    items_ = items;
     capacity_ = capacity;
-    heap_.scratch_bytes_ = others + capacity * sizeof(T);
   }
 
   void append(std::span<const T> items) {
     reserve_more(items.size());
-    std::copy(items.begin(), items.end(), items_.get() + size_);
+    std::uninitialized_copy(items.begin(), items.end(), items_ + size_);
     size_ += items.size();
   }
   void push(const T& item) { append({&item, 1}); }
-  void pop() { --size_; }
+  void pop() { std::destroy_at(&items_[--size_]); }
 
   std::size_t size() const { return size_; }
   T& operator[](std::size_t index) const { return items_[index]; }
   T& back() const { return items_[size_ - 1]; }
-  std::span<T> items() const { return {items_.get(), size_}; }
+  std::span<T> items() const { return {items_, size_}; }
 
  private:
+  void release() {
+    std::destroy_n(items_, size_);
+    heap_.native_blocks().release(items_);
+  }
+
   Heap& heap_;
   const ConsultSite& site_;
-  std::unique_ptr<T[]> items_;
+  T* items_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };

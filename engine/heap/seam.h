@@ -1,5 +1,6 @@
-// The one place where a harness meets the engine. A heap with a seam sends every consult down its slow path;
-// without one, none of this costs anything. Any event outside the collector may throw to end the run.
+// The one place where a harness meets the engine. A heap with an armed seam sends every consult down its slow
+// path; without a seam, none of this costs anything. Any event outside the collector may throw to end the
+// run.
 #pragma once
 
 #include <cstddef>
@@ -37,12 +38,16 @@ enum class HandleEvent { armed, queued, running, disposed };
 // What a heap still had when it was destroyed.
 struct Leftovers {
   std::size_t charged_bytes = 0;
+  std::size_t native_blocks = 0;
   std::size_t roots = 0;
 };
 
 class Seam {
  public:
   virtual ~Seam() = default;
+
+  // An idle seam leaves the fast paths as they ship, and so hears only of the consults that miss them.
+  virtual bool is_armed() const { return true; }
 
   // Before the budget decides. It may collect, and returns true to inject a refusal.
   virtual bool consult(const Request&) { return false; }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/heap/heap.h"
+#include "engine/heap/mapped_memory.h"
 
 namespace coalmine {
 namespace {
@@ -34,21 +35,27 @@ std::size_t find_mark(const Page& page, std::size_t index, bool marked) {
   return page.slots;
 }
 
-// The whole process is to stay within 1.25 M + 1 MiB, so a large heap leaves some of that to the rest.
-std::size_t max_pages_bytes(std::size_t ceiling) {
-  const std::size_t left_over = std::min<std::size_t>(ceiling >> 22, 12) * (64 << 10);
-  return ceiling + ceiling / 4 + (1 << 20) - left_over;
+// The whole process is to stay within 1.25 M + 1 MiB. The rest of that is for code that runs for the first
+// time, for what is free of charge, and for the tables of the page pool and of malloc.
+std::size_t max_footprint_under(std::size_t ceiling) {
+  return ceiling + ceiling / 4 - ceiling / 64 + (400 << 10);
+}
+
+// Under a small ceiling, a whole page for each size class would be more than that. So the end of each page
+// is left untouched.
+std::size_t page_bytes_under(std::size_t ceiling) {
+  return ceiling < 512 << 10 ? 12 << 10 : ceiling < 2 << 20 ? 20 << 10 : Page::bytes;
 }
 
 std::size_t counted_block_bytes(const Page& page) {
   return page.size_class == Space::control_class ? 0 : page.block_bytes;
 }
 
-std::size_t counted_page_bytes(const Page& page) {
-  return page.size_class < large_class ? Page::bytes : counted_block_bytes(page);
-}
-
 }  // namespace
+
+std::size_t Space::counted_page_bytes(const Page& page) const {
+  return page.size_class < large_class ? page_bytes_ : counted_block_bytes(page);
+}
 
 template <typename Visit>
 void Space::for_each_page(Visit visit) const {
@@ -65,16 +72,30 @@ void Space::for_each_page(Visit visit) const {
 }
 
 Space::Space(Heap& heap, PagePool& pool, std::size_t ceiling)
-    : heap_(heap), pool_(pool), max_held_bytes_(max_pages_bytes(ceiling)) {}
+    : heap_(heap),
+      pool_(pool),
+      max_footprint_(max_footprint_under(ceiling)),
+      page_bytes_(page_bytes_under(ceiling)) {}
 
 Space::~Space() {
   for_each_page([this](Page& page) { drop_page(page); });
 }
 
+std::size_t Space::room() const {
+  return max_footprint_ - std::min(held_bytes_ + heap_.budget().external_bytes(), max_footprint_);
+}
+
+Vacancy Space::vacancy() {
+  Vacancy vacancy{room()};
+  for (const std::size_t bytes : class_sizes) {
+    if (can_place(bytes)) vacancy.classes |= std::uint64_t{1} << size_class_of(bytes);
+  }
+  return vacancy;
+}
+
 bool Space::can_place(std::size_t block_bytes) {
   const std::uint32_t size_class = size_class_of(block_bytes);
-  if (size_class == large_class) return held_bytes_ + block_bytes <= max_held_bytes_;
-  return held_bytes_ + Page::bytes <= max_held_bytes_ || find_run(size_class);
+  return size_class == large_class ? block_bytes <= room() : page_bytes_ <= room() || find_run(size_class);
 }
 
 void* Space::place(std::uint32_t size_class, std::size_t block_bytes) {
@@ -120,7 +141,7 @@ Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
   Page& page = *new (memory) Page{.heap = &heap_, .block_bytes = block_bytes, .size_class = size_class};
   if (!large) {
     page.reciprocal = UINT32_MAX / block_bytes + 1;
-    page.slots = Page::usable_bytes / block_bytes;
+    page.slots = (page_bytes_ - Page::header_bytes) / block_bytes;
     classes_in_use_ |= std::uint64_t{1} << size_class;
   }
   held_bytes_ += counted_page_bytes(page);

@@ -10,6 +10,17 @@
 
 namespace coalmine {
 
+// What could still be added to the footprint: the pages held and the external bytes, together.
+struct Vacancy {
+  bool admits(std::size_t request, bool needs_block) const {
+    return needs_block && request <= max_small_bytes ? (classes >> size_class_of(request) & 1) != 0
+                                                     : request <= bytes;
+  }
+
+  std::size_t bytes = 0;
+  std::uint64_t classes = 0;  // a bit for each size class that can place a block
+};
+
 class Space {
  public:
   // Holds control canaries, which count toward neither the bytes in use nor the pages held.
@@ -31,7 +42,10 @@ class Space {
     return slot;
   }
 
-  // Whether the block can be placed without holding more pages than the ceiling allows.
+  // What is left below the limit on the footprint.
+  std::size_t room() const;
+  Vacancy vacancy();
+  // Whether the block can be placed within that limit.
   bool can_place(std::size_t block_bytes);
   void* place(std::uint32_t size_class, std::size_t block_bytes);
   // Frees a block ahead of the collector, and returns its real size.
@@ -62,6 +76,7 @@ class Space {
   Page& add_page(std::uint32_t size_class, std::size_t block_bytes);
   void drop_page(Page& page);
   void recount(Page& page);
+  std::size_t counted_page_bytes(const Page& page) const;
   template <typename Visit>
   void for_each_page(Visit visit) const;
 
@@ -71,7 +86,8 @@ class Space {
   Page* large_ = nullptr;
   Heap& heap_;
   PagePool& pool_;
-  std::size_t max_held_bytes_;
+  std::size_t max_footprint_;
+  std::size_t page_bytes_;  // the part of each page that is used
   std::size_t held_bytes_ = 0;
   std::size_t old_bytes_ = 0;
 };

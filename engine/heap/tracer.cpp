@@ -4,36 +4,62 @@
 
 namespace coalmine {
 
-constexpr std::size_t turn_interval = 32;  // more than any balanced tree needs
+void Tracer::overflow(const Cell& cell) {
+  if (cell.type().trace != nullptr) untraced_.add(cell);
+}
 
-void Tracer::defer(std::span<const Value> values) { ranges_.push_back(values); }
-
-void Tracer::finish_marking() {
-  std::size_t turn_at = cells_.size() + turn_interval;
-  while (true) {
-    while (!cells_.empty()) {
-      // Going down a long list leaves every node's other children behind. Turning the stack over takes them
-      // next, which keeps it near the square root of the list's length.
-      if (cells_.size() > turn_at) [[unlikely]] {
-        std::ranges::reverse(cells_.values());
-        turn_at = cells_.size() + turn_interval;
-      }
-      const Cell& cell = *cells_.pop().address();
-      if (const auto trace = cell.type().trace) trace(cell, *this);
-    }
-    if (ranges_.empty()) return;
-    const std::span<const Value> range = ranges_.back();
-    ranges_.pop_back();
-    if (range.size() > slice) ranges_.push_back(range.subspan(slice));
-    visit(range.first(std::min(range.size(), slice)));
+void Tracer::defer(std::span<const Value> values) {
+  if (range_count_ < ranges_.size()) {
+    ranges_[range_count_++] = values;
+  } else {
+    for (const Value value : values) visit(value);
   }
 }
 
-void Tracer::clear_weak_fields() {
-  for (Value* field : weak_fields_) {
-    if (!is_marked(field->address())) *field = {};
+void Tracer::forget_remembered() {
+  while (untraced_.take() != nullptr) {
   }
-  weak_fields_.clear();
+}
+
+void Tracer::trace(const Cell& cell) {
+  tracing_ = &cell;
+  if (const auto trace = cell.type().trace) trace(cell, *this);
+}
+
+void Tracer::finish_marking() {
+  while (true) {
+    while (height_ > 0) trace(*stack_[--height_]);
+    if (range_count_ > 0) {
+      const std::span<const Value> range = ranges_[--range_count_];
+      if (range.size() > slice) defer(range.subspan(slice));
+      visit(range.first(std::min(range.size(), slice)));
+    } else if (const Cell* cell = untraced_.take()) {
+      trace(*cell);
+    } else {
+      break;
+    }
+  }
+  tracing_ = nullptr;
+}
+
+void Tracer::visit_weak(Value& field) {
+  if (!field.is_cell() || !is_marking() || is_marked(field.address())) return;
+  if (is_clearing_) {
+    field = {};
+  } else if (tracing_ == nullptr) {
+    roots_have_weak_fields_ = true;
+  } else if (!CellList::is_listed(*tracing_)) {
+    with_weak_fields_.add(*tracing_);
+  }
+}
+
+// All that the holders keep is marked by now, so tracing them again does nothing else.
+void Tracer::clear_weak_fields(const std::function<void()>& trace_roots) {
+  is_clearing_ = true;
+  while (const Cell* cell = with_weak_fields_.take()) trace(*cell);
+  if (std::exchange(roots_have_weak_fields_, false)) trace_roots();
+  finish_marking();
+  is_clearing_ = false;
 }
 
 }  // namespace coalmine

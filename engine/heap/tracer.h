@@ -1,12 +1,14 @@
-// Marking. The stack is explicit, and a long store is taken a slice at a time, so neither a deep list nor a
-// wide array needs much memory to trace.
+// Marking, in a fixed amount of memory. A long store is taken a slice at a time, and what does not fit on the
+// mark stack waits on a list that runs through the cells themselves. The remembered set is that list too.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <span>
-#include <vector>
 
+#include "engine/heap/cell_list.h"
 #include "engine/heap/sites.h"
-#include "engine/heap/value_list.h"
+#include "engine/heap/value.h"
 
 namespace coalmine {
 
@@ -25,7 +27,10 @@ class Tracer {
   explicit Tracer(Inspector* inspector = nullptr) : inspector_(inspector) {}
 
   void visit(Value value) {
-    if (value.is_cell() && mark(value.address())) cells_.push(value);
+    if (!value.is_cell() || !mark(value.address())) return;
+    if (height_ == stack_.size()) [[unlikely]]
+      return overflow(*value.address());
+    stack_[height_++] = value.address();
   }
 
   // The values must stay where they are until the collection ends.
@@ -45,12 +50,14 @@ class Tracer {
   }
 
   // The field becomes nil if nothing else holds its value.
-  void visit_weak(Value& field) {
-    if (field.is_cell() && is_marking() && !is_marked(field.address())) weak_fields_.push_back(&field);
-  }
+  void visit_weak(Value& field);
 
+  // An old cell that the next young collection must trace. A full one forgets them all.
+  void remember(const Cell& cell) { overflow(cell); }
+  void forget_remembered();
   void finish_marking();
-  void clear_weak_fields();
+  // `trace_roots` is called if a root source has shown it a weak field.
+  void clear_weak_fields(const std::function<void()>& trace_roots);
 
   bool is_marking() const { return inspector_ == nullptr; }
   RootRank rank = RootRank::lasting;
@@ -59,6 +66,8 @@ class Tracer {
  private:
   static constexpr std::size_t slice = 128;
 
+  void trace(const Cell& cell);
+  void overflow(const Cell& cell);
   void defer(std::span<const Value> values);
   bool mark(const void* body) {
     if constexpr (checked_build) {
@@ -76,9 +85,15 @@ class Tracer {
   }
 
   Inspector* inspector_;
-  ValueList cells_;
-  std::vector<std::span<const Value>> ranges_;
-  std::vector<Value*> weak_fields_;
+  std::size_t height_ = 0;
+  std::size_t range_count_ = 0;
+  const Cell* tracing_ = nullptr;  // null while it is shown roots
+  CellList untraced_{CellList::untraced};
+  CellList with_weak_fields_{CellList::with_weak_fields};
+  bool roots_have_weak_fields_ = false;
+  bool is_clearing_ = false;
+  std::array<std::span<const Value>, 32> ranges_;
+  std::array<const Cell*, 512> stack_;
 };
 
 }  // namespace coalmine

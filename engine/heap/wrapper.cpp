@@ -3,36 +3,50 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <memory>
 
 namespace coalmine {
 namespace {
 
 const ConsultSite wrapper_site{"wrapper"};
+const ConsultSite handle_site{"native-handle"};
 const ConsultSite half_site{"native-half"};
 const ConsultSite link_site{"native-link"};
 
-// A handle and its entries in the lists, with the slack of the vectors that hold them.
-constexpr std::size_t handle_bytes = 96;
-constexpr std::size_t link_bytes = 2 * sizeof(void*);
-
 }  // namespace
 
+NativeHalf::NativeHalf(Heap& heap) : external(heap), links_(ChargedAllocator<NativeHalf*>(heap, link_site)) {}
+
 void NativeHalf::link(NativeHalf& other) {
-  external.add(link_site, link_bytes);
   links_.push_back(&other);
   ++other.incoming_links_;
 }
 
 void NativeHalf::release_links() {
-  external.release(links_.size() * link_bytes);
-  for (NativeHalf* other : std::exchange(links_, {})) --other->incoming_links_;
+  for (NativeHalf* other : links_) --other->incoming_links_;
+  links_ = ChargedVector<NativeHalf*>(links_.get_allocator());
 }
 
-Wrapper& Wrapper::join(Heap& heap, std::unique_ptr<NativeHalf> half, std::size_t bytes) {
+Wrapper::Reservation::Reservation(Heap& heap, std::size_t half_bytes, std::size_t half_alignment)
+    : heap_(heap), external_(heap) {
   auto& wrapper = heap.make<Wrapper>(wrapper_site);
-  half->external.add(half_site, bytes + handle_bytes);
-  heap.finalizers().attach(wrapper, std::move(half));
-  return wrapper;
+  std::size_t room = half_bytes + half_alignment - NativeBlocks::alignment;
+  const std::size_t bytes = sizeof(FinalizerHandle) + room;
+  handle_ = new (heap.native_blocks().allocate(Path::charge, handle_site, bytes)) FinalizerHandle{&wrapper};
+  handle_->block_bytes = NativeBlocks::counted_bytes(bytes);
+  place_ = handle_ + 1;
+  std::align(half_alignment, half_bytes, place_, room);
+}
+
+void Wrapper::Reservation::charge(std::size_t external_bytes) { external_.add(half_site, external_bytes); }
+
+Wrapper& Wrapper::Reservation::join(NativeHalf& half) {
+  FinalizerHandle& handle = *std::exchange(handle_, nullptr);
+  handle.half = handle.wrapper->half_ = &half;
+  half.handle_ = &handle;
+  half.external.absorb(external_);
+  heap_.finalizers().arm(handle);
+  return *handle.wrapper;
 }
 
 NativeHalf* Wrapper::half(Heap& heap, std::source_location where) {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <new>
 #include <source_location>
 #include <span>
-#include <vector>
 
+#include "engine/heap/charged_allocator.h"
 #include "engine/heap/member.h"
 
 namespace coalmine {
@@ -14,7 +14,7 @@ namespace coalmine {
 // Derive from this. The destructor frees the resource.
 class NativeHalf {
  public:
-  explicit NativeHalf(Heap& heap) : external(heap) {}
+  explicit NativeHalf(Heap& heap);
   virtual ~NativeHalf() = default;
 
   // Runs once for each time that the wrapper is found dead, outside the collector. It may run guest code,
@@ -30,14 +30,15 @@ class NativeHalf {
   bool is_retained() const { return retains_ > 0; }
   bool is_protected() const { return retains_ + incoming_links_ > 0; }
   std::span<NativeHalf* const> links() const { return links_; }
-  Wrapper& wrapper() const { return *wrapper_; }
+  Wrapper& wrapper() const { return *handle_->wrapper; }
 
   Charge external;
 
  private:
   friend class Finalizers;
-  Wrapper* wrapper_ = nullptr;
-  std::vector<NativeHalf*> links_;
+  friend class Wrapper;
+  FinalizerHandle* handle_ = nullptr;
+  ChargedVector<NativeHalf*> links_;
   std::size_t retains_ = 0;
   std::size_t incoming_links_ = 0;
 };
@@ -46,12 +47,12 @@ class Wrapper : public Cell {
  public:
   static constexpr std::string_view type_name = "wrapper";
 
-  // Makes a wrapper and a Half(heap, args...), and charges for both and for `external_bytes`. If that is
-  // refused, the half is destroyed.
+  // Charges for a wrapper, a Half and `external_bytes`, and only then makes the Half(heap, args...).
   template <typename Half, typename... Args>
   static Wrapper& make(Heap& heap, std::size_t external_bytes, Args&&... args) {
-    return join(heap, std::make_unique<Half>(heap, std::forward<Args>(args)...),
-                std::min(external_bytes, absurd_bytes) + sizeof(Half));
+    Reservation reservation(heap, sizeof(Half), alignof(Half));
+    reservation.charge(external_bytes);
+    return reservation.join(*::new (reservation.place()) Half(heap, std::forward<Args>(args)...));
   }
 
   // The only way to the native half. For a husk, a wrapper that has outlived its half, it warns once and
@@ -64,10 +65,27 @@ class Wrapper : public Cell {
 
  private:
   friend class Finalizers;
-  static Wrapper& join(Heap& heap, std::unique_ptr<NativeHalf> half, std::size_t bytes);
+  // A wrapper and the room for its half, which is given back unless a half joins it.
+  class Reservation {
+   public:
+    Reservation(Heap& heap, std::size_t half_bytes, std::size_t half_alignment);
+    Reservation(const Reservation&) = delete;
+    Reservation& operator=(const Reservation&) = delete;
+    ~Reservation() { heap_.native_blocks().release(handle_); }
+
+    void charge(std::size_t external_bytes);
+    void* place() const { return place_; }
+    Wrapper& join(NativeHalf& half);
+
+   private:
+    Heap& heap_;
+    Charge external_;
+    FinalizerHandle* handle_ = nullptr;
+    void* place_ = nullptr;
+  };
 
   NativeHalf* half_ = nullptr;
-  std::uint32_t handle_ = 0;
+
   Disposal disposal_ = Disposal::never_made;
   bool husk_reported_ = false;
 };

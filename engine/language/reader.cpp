@@ -4,11 +4,18 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <utility>
 
 #include "engine/language/header_reader.h"
 
 namespace coalmine {
 namespace {
+
+// What a program takes in memory, at most: in its text, its tree, its resolved form and its bytecode.
+constexpr std::size_t bytes_per_character = 4;
+constexpr std::size_t bytes_per_node = 512;
+constexpr std::size_t bytes_per_capture = 96;  // a name may be captured by every `fn` around it
+constexpr std::size_t free_program_bytes = 128 << 10;
 
 // However large it is.
 bool is_spelled_as_a_size(std::string_view word) {
@@ -18,7 +25,15 @@ bool is_spelled_as_a_size(std::string_view word) {
 
 class Reader {
  public:
-  explicit Reader(Source& source) : source_(source), text_(source.text) {}
+  Reader(Source& source, std::size_t max_program_bytes)
+      : source_(source), text_(source.text), max_program_bytes_(max_program_bytes) {}
+
+  std::size_t program_bytes() const { return std::max(bytes_, free_program_bytes) - free_program_bytes; }
+  void count(std::size_t bytes) {
+    bytes_ += bytes;
+    if (program_bytes() > max_program_bytes_)
+      source_.fail("the program is too large to fit under a ceiling of {}", print_size(max_program_bytes_));
+  }
 
   void read_statements(std::vector<Node>& body) {
     for (skip_space(true); !text_.empty(); skip_space(true)) {
@@ -78,6 +93,7 @@ class Reader {
     skip_space(true);
     if (depth > max_nesting) return source_.fail("nested too deeply: the limit is {}", max_nesting);
     node.line = source_.line;
+    count(bytes_per_node);
     if (accept('"')) return read_string(node);
     if (!text_.empty() && (text_[0] == '-' || is_digit(text_[0]))) return read_integer(node);
 
@@ -92,8 +108,11 @@ class Reader {
       read_expression(append(node.operands, 1), depth + 1);
     } else if (accept('(')) {
       node.kind = Node::Kind::call;
+      const std::size_t outer = std::exchange(functions_around_, functions_around_ + (name == "fn" ? 1 : 0));
       read_operands(node, depth + 1);
+      functions_around_ = outer;
     }
+    if (node.kind != Node::Kind::call) count(functions_around_ * bytes_per_capture);
   }
 
   void read_operands(Node& call, std::size_t depth) {
@@ -151,6 +170,9 @@ class Reader {
 
   Source& source_;
   std::string_view& text_;
+  std::size_t max_program_bytes_;
+  std::size_t bytes_ = 0;
+  std::size_t functions_around_ = 0;
 };
 
 // Checks that the bytes are text, and takes out the differences between editors. `copy` may get the result.
@@ -173,20 +195,39 @@ void normalise(Source& source, std::string& copy) {
   if (!copy.empty()) text = copy;
 }
 
-}  // namespace
-
-std::optional<ScenarioError> try_read_scenario(std::string_view text, Scenario& scenario) {
+// Once the header has been read, `max_program_bytes` gives the limit for the rest.
+template <typename Limit>
+std::optional<ScenarioError> read_within(std::string_view text, Scenario& scenario, Limit max_program_bytes) {
   Source source{text};
   std::string copy;
   normalise(source, copy);
   read_header(source, scenario);
-  Reader(source).read_statements(scenario.body);
+  Reader reader(source, max_program_bytes());
+  reader.count(text.size() * bytes_per_character);
+  reader.read_statements(scenario.body);
+  scenario.program_bytes = reader.program_bytes();
   return std::move(source.error);
+}
+
+}  // namespace
+
+std::optional<ScenarioError> try_read_scenario(std::string_view text, Scenario& scenario) {
+  return read_within(text, scenario, [] { return SIZE_MAX; });
 }
 
 Scenario read_scenario(std::string_view text) {
   Scenario scenario;
   if (auto error = try_read_scenario(text, scenario)) throw std::move(*error);
+  return scenario;
+}
+
+Scenario read_scenario_under_ceiling(std::string_view text, std::optional<std::size_t> ceiling) {
+  Scenario scenario;
+  const auto final_ceiling = [&] {
+    if (ceiling) scenario.header.ceiling = ceiling;
+    return scenario.header.ceiling.value_or(default_ceiling);
+  };
+  if (auto error = read_within(text, scenario, final_ceiling)) throw std::move(*error);
   return scenario;
 }
 

@@ -60,6 +60,8 @@ struct Scenario {
   std::vector<Node> body;
   int inject_line = 0;  // for the harness's messages
   int fault_line = 0;
+  // An upper bound on the memory that it takes to read, resolve and compile, beyond what a small one does.
+  std::size_t program_bytes = 0;
 };
 
 // A scenario that cannot be run, and the line that is to blame.
@@ -71,6 +73,9 @@ class ScenarioError : public std::invalid_argument {
 
 // Throws ScenarioError.
 Scenario read_scenario(std::string_view text);
+// The same, for a host that charges `program_bytes` to the ceiling: it stops reading once they are over it.
+// A ceiling that is given here replaces the header's.
+Scenario read_scenario_under_ceiling(std::string_view text, std::optional<std::size_t> ceiling = {});
 // The same, into an empty scenario, for where bad input is the usual case.
 std::optional<ScenarioError> try_read_scenario(std::string_view text, Scenario& scenario);
 // Reading the result gives the same scenario.

@@ -36,7 +36,8 @@ std::uint32_t identity_hash(Value key) {
   // Under the harness, not even the length of a probe may depend on an address.
   const std::uint64_t identity =
       checked_build && key.is_cell() ? Block::of(key.address()).serial : key.bits();
-  return identity * 0x9e3779b97f4a7c15 >> 32;
+  // An index takes the middle bits of the product, which the high bits of a key would never reach.
+  return (identity ^ identity >> 32) * 0x9e3779b97f4a7c15 >> 32;
 }
 
 std::uint32_t hash_of(Value key) {
@@ -140,9 +141,17 @@ void PropertyStore::put(Heap& heap, Cell& owner, Value key, Value value) {
 Value PropertyStore::remove(Heap& heap, Cell& owner, Value key) {
   const Entry* entry = find(key);
   if (entry == nullptr) return Value::hole();
-  const Entry removed = std::exchange(entries_[entry - entries_], {Value::hole(), {}});
+  const std::size_t position = entry - entries_;
+  const Entry removed = std::exchange(entries_[position], {Value::hole(), {}});
   --size_;
-  if (planted(Fault::tombstones_fill_index) && entry == &entries_[end_ - 1]) --end_;
+  if (planted(Fault::tombstones_fill_index) && position + 1 == end_) {
+    --end_;
+  } else {
+    const std::size_t first = position - (position > 0 ? tombstones_at(position - 1) : 0);
+    const std::size_t last = position + tombstones_at(position + 1);
+    entries_[first].value = entries_[last].value =
+        Value::integer(static_cast<std::int64_t>(last - first + 1));
+  }
   heap.stored(owner, removed.key, Value::hole());
   return removed.value;
 }

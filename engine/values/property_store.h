@@ -1,5 +1,6 @@
 // Properties in insertion order. One block holds the entries and, past eight of them, an open-addressed
-// index. A deletion leaves a tombstone, which the next rebuild drops.
+// index. A deletion leaves a tombstone, which the next rebuild drops. Until then, the first and the last
+// of a run of tombstones hold its length, so that a walk can step over it.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +21,12 @@ class PropertyStore {
   // With tombstones. Any store invalidates it.
   std::span<const Entry> entries() const { return {entries_, end_}; }
 
+  // Calls `visit(key, value)` for each property in order. It must not change the store.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t i = tombstones_at(0); i < end_; i += 1 + tombstones_at(i + 1))
+      visit(entries_[i].key, entries_[i].value);
+  }
   // Null if there is no such key.
   const Entry* find(Value key) const;
 
@@ -44,6 +51,10 @@ class PropertyStore {
  private:
   static std::size_t block_bytes_for(std::size_t capacity);
   std::uint32_t* index() const { return reinterpret_cast<std::uint32_t*>(entries_ + capacity_); }
+  // The length of the run of tombstones that begins or ends here, if any does.
+  std::size_t tombstones_at(std::size_t position) const {
+    return position < end_ && entries_[position].key.is_hole() ? entries_[position].value.as_integer() : 0;
+  }
   void enter_in_index(std::uint32_t hash, std::uint32_t position);
   void make_room(Heap& heap, Cell& owner, Entry pending);
 

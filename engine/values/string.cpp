@@ -12,7 +12,8 @@ static_assert(sizeof(String) == 8);
 
 }  // namespace
 
-String::String(std::size_t size) : short_size_(std::min(size, long_marker)) {
+String::String(std::size_t size) {
+  link_ = std::min(size, long_marker);
   if (size >= long_marker) std::memcpy(static_cast<void*>(this + 1), &size, sizeof size);
 }
 

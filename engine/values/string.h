@@ -19,11 +19,11 @@ class String : public Cell {
   static String& make_unfilled(Heap& heap, std::size_t size);
 
   std::size_t size() const {
-    std::size_t size = short_size_;
+    std::size_t size = short_size();
     if (size == long_marker) std::memcpy(&size, this + 1, sizeof size);
     return size;
   }
-  char* data() { return reinterpret_cast<char*>(this + 1) + size_field_bytes(short_size_); }
+  char* data() { return reinterpret_cast<char*>(this + 1) + size_field_bytes(short_size()); }
   std::string_view text() const { return {const_cast<String*>(this)->data(), size()}; }
   std::uint32_t hash() const { return hash_ != 0 ? hash_ : compute_hash(); }
 
@@ -35,9 +35,9 @@ class String : public Cell {
     return size < long_marker ? 0 : sizeof size;
   }
   explicit String(std::size_t size);
+  std::size_t short_size() const { return link_; }
   std::uint32_t compute_hash() const;
 
-  std::uint8_t short_size_;
   mutable std::uint32_t hash_ = 0;
 };
 

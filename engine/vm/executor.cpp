@@ -19,6 +19,7 @@ const RootSite running_root{"executor.running-closure"};
 const RootSite caller_root{"executor.caller-closure"};
 
 constexpr std::size_t max_trace = 100;
+constexpr std::size_t levels_per_entry = 2;  // the frames of a native function, and those of an executor
 
 }  // namespace
 
@@ -76,7 +77,12 @@ void Executor::grow(RawStack& stack, std::size_t more_entries) {
   account_.grow(stack, more_entries);
 }
 
-void Executor::shed() { account_.shrink(runtime_.running_ == this); }
+void Executor::shed() { runtime_.running_ == this ? shrink_stacks() : account_.shrink(false); }
+
+void Executor::shrink_stacks() {
+  account_.shrink(true);
+  runtime_.native_stack().shrink();
+}
 
 void Executor::run_program() { enter(nullptr, runtime_.program().routines().front(), {}); }
 
@@ -89,7 +95,6 @@ Value Executor::call(Value function, std::span<const Value> arguments) {
 }
 
 Value Executor::enter(const Closure* closure, const Routine& routine, std::span<const Value> arguments) {
-  const NativeStack::Level level(runtime_.native_stack());
   const Mark before = mark();
   const std::size_t handlers_before = handlers_.size();
   Executor* const outer = std::exchange(runtime_.running_, this);
@@ -98,16 +103,24 @@ Value Executor::enter(const Closure* closure, const Routine& routine, std::span<
     reserve(temporaries_, arguments.size());
     std::copy(arguments.begin(), arguments.end(), temporaries_.top());
     push_frame(routine.source, closure, routine, temporaries_.top(), arguments.size(), nullptr);
+    // Only now are the closure and its arguments rooted.
+    const NativeStack::Level level(runtime_.native_stack(), levels_per_entry);
     const Value result = run_frame(routine);
-    runtime_.running_ = outer;
+    return_to(outer);
     return result;
   } catch (std::exception& error) {
     if (auto* engine_error = dynamic_cast<EngineError*>(&error)) note_trace(*engine_error);
     unwind_to(before);
     handlers_.truncate(handlers_before);
-    runtime_.running_ = outer;
+    return_to(outer);
     throw;
   }
+}
+
+void Executor::return_to(Executor* outer) {
+  runtime_.running_ = outer;
+  // A checkpoint of this executor's may have taken the request that the other made for its debt.
+  if (outer != nullptr && outer->account_.debt() > 0) heap_.budget().request_checkpoint();
 }
 
 void Executor::note_trace(EngineError& error) const {
@@ -142,20 +155,23 @@ void Executor::unwind_to(const Mark& mark) {
 
 Value Executor::recover(const GuestError& error, const Mark& mark) {
   unwind_to(mark);
-  account_.shrink(true);
+  shrink_stacks();
   guest_ran();
   return runtime_.value_of(error);
 }
 
 void Executor::statement_boundary(const Expr& statement) {
-  account_.shrink(true);
+  shrink_stacks();
   checkpoint(statement);
 }
 
 void Executor::checkpoint_slowly(const Expr& at) {
   if (frames_.back().resume == nullptr && planted(Fault::callback_releases_caller))
     NurseryScope::unpin_all(heap_);
-  begin_step(at);
+  // A checkpoint that only an armed seam asked for must not grow a stack, or the run would differ from one
+  // without the seam.
+  const bool recorded = !thread_->records.is_full() || heap_.budget().checkpoint_has_work();
+  if (recorded) begin_step(at);
   account_.settle();
   heap_.budget().checkpoint();
   if (const std::uint64_t max_depth = runtime_.options_.max_depth; max_depth != 0) {
@@ -164,7 +180,7 @@ void Executor::checkpoint_slowly(const Expr& at) {
   }
   heap_.finalizers().interrupt(runtime_.native_stack().has_room_to_spare());
   if (Seam* seam = heap_.seam()) seam->guest_safe_point_passed();
-  thread_->records.drop(1);
+  if (recorded) thread_->records.drop(1);
 }
 
 Box& Executor::box(Variable variable) const {

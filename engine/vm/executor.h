@@ -21,7 +21,7 @@ class Executor : private RootSource {
   Value call(Value function, std::span<const Value> arguments);
   // For Runtime::run.
   void run_program();
-  void shrink_stacks() { account_.shrink(true); }
+  void shrink_stacks();
 
   // Call it on the new thread, while the executor is idle. The runtime moves with it.
   void move_to(ThreadStacks& thread);
@@ -159,6 +159,7 @@ class Executor : private RootSource {
   void checkpoint_slowly(const Expr& at);
   Value enter(const Closure* closure, const Routine& routine, std::span<const Value> arguments);
   void unwind_to(const Mark& mark);
+  void return_to(Executor* outer);
   void note_trace(EngineError& error) const;
   void trace(Tracer& tracer) const override;
   void shed() override;

@@ -44,7 +44,7 @@ Runtime::Runtime(const Program& program, RuntimeOptions options)
       thread_(options_.thread != nullptr ? options_.thread : &own_thread_.emplace()),
       heap_(options_.heap),
       roots_(heap_),
-      native_stack_(options_.heap.ceiling) {
+      native_stack_(heap_) {
   roots_.globals.resize(program.globals().size());
   roots_.constants.reserve(program.constants().size());
   heap_.running_function = [this] {
@@ -138,6 +138,8 @@ Value Runtime::value_of(const GuestError& error) {
   if (const auto* thrown = dynamic_cast<const Thrown*>(&error)) return thrown->value;
   if (const auto* range_error = dynamic_cast<const RangeError*>(&error)) {
     last_range_error_ = *range_error;
+    if (planted(Fault::caught_refusal_leaks))
+      std::ignore = std::make_unique<RangeError>(describe({})).release();
     timing_dependent_ = true;
     return roots_.range_error;
   }

@@ -72,7 +72,7 @@ void StackAccount::grow(RawStack& stack, std::size_t more_entries) {
   if (planted(Fault::growth_collects)) heap_.collect({Scope::young, Cause::requested});
 
   // A growth of G needs 2G + (largest stack) of room, so that the next copy has room as well.
-  const std::size_t room = heap_.budget().room();
+  const std::size_t room = heap_.budget().external_room();
   const std::size_t largest = largest_stack();
   const std::size_t affordable = planted(Fault::no_copy_room) ? room : (room - std::min(room, largest)) / 2;
   const std::size_t needed = wanted - stack.capacity_bytes();

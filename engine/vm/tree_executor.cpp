@@ -141,17 +141,19 @@ class TreeExecutor final : public Executor {
   template <typename Body>
   bool throws(Value& outcome, Body body) {
     const Mark before = mark();
-    const std::size_t depth = native_stack_.depth();
+    const auto recover_from = [&, depth = native_stack_.depth()](const GuestError& error) {
+      native_stack_.return_to(depth);
+      return recover(error, before);
+    };
     try {
       outcome = body();
       return false;
     } catch (const GuestError& error) {
-      outcome = recover(error, before);
+      outcome = recover_from(error);
     } catch (const MemoryLimitError& error) {
       if (!planted(Fault::try_catches_gate)) throw;
-      outcome = recover(RangeError(error.refusal), before);
+      outcome = recover_from(RangeError(error.refusal));
     }
-    native_stack_.return_to(depth);
     return true;
   }
 

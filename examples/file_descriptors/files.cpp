@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <string>
 #include <system_error>
 
@@ -38,6 +39,8 @@ File& file_in(Call& call, Wrapper& wrapper) {
 }
 
 Value open_file(Call& call) {
+  // The ceiling does not see the copy, so the guest must not choose its size.
+  if (call.as<String>(0).size() >= PATH_MAX) throw TypeError("the path is too long");
   const std::string path(call.as<String>(0).text());
   // The wrapper comes first, so that a refusal cannot strand a descriptor. The nursery holds it.
   Wrapper& wrapper = Wrapper::make<File>(call.heap, 0);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "canaries/canary.h"
-#include "engine/builtins/builtins.h"
+
 #include "engine/vm/runtime.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/text.h"
@@ -11,26 +11,31 @@
 namespace coalmine {
 namespace {
 
-struct StandardFunctions : FunctionTable {
-  StandardFunctions() {
-    add_builtins(*this);
-    add_canary_function(*this);
-  }
-};
+const ConsultSite program_site{"program"};
 
-void override_header(Header& header, const PlainRunOptions& options) {
-  if (!options.ceiling.empty()) {
-    header.ceiling = read_size(options.ceiling);
-    if (header.ceiling.value_or(0) == 0 || *header.ceiling > max_ceiling) {
-      throw UsageError(fmt::format("--ceiling takes a size such as 64KiB, up to {}, not '{}'",
-                                   print_size(max_ceiling), options.ceiling));
-    }
+std::optional<std::size_t> ceiling_in(const std::string& flag) {
+  if (flag.empty()) return std::nullopt;
+  const std::optional<std::size_t> ceiling = read_size(flag);
+  if (ceiling.value_or(0) == 0 || *ceiling > max_ceiling) {
+    throw UsageError(fmt::format("--ceiling takes a size such as 64KiB, up to {}, not '{}'",
+                                 print_size(max_ceiling), flag));
   }
-  if (options.executor.empty()) return;
-  header.executor = options.executor == "tree" ? ExecutorKind::tree : ExecutorKind::bytecode;
-  if (options.executor != name_of(*header.executor)) {
-    throw UsageError(fmt::format("--executor takes tree or bytecode, not '{}'", options.executor));
-  }
+  return ceiling;
+}
+
+ExecutorKind executor_for(const std::string& flag, const Header& header) {
+  if (flag.empty()) return header.executor.value_or(ExecutorKind::bytecode);
+  const ExecutorKind kind = flag == "tree" ? ExecutorKind::tree : ExecutorKind::bytecode;
+  if (flag != name_of(kind))
+    throw UsageError(fmt::format("--executor takes tree or bytecode, not '{}'", flag));
+  return kind;
+}
+
+// The first error of a process reads half a mebibyte of unwinding tables from the program's files. With that
+// behind it, a refusal needs no memory when there is least, and what a scenario adds is its own doing.
+void rehearse_refusal(const FunctionTable& functions) {
+  const Program program(read_scenario("coalmine 1\nresize(array(), 1000)").body, functions);
+  Runtime(program, {.heap = {.ceiling = 1 << 10}}).run(ExecutorKind::bytecode);
 }
 
 // A call that recursion repeats is printed once.
@@ -51,12 +56,16 @@ void print_ending(const std::string& file, const Outcome& outcome) {
 }  // namespace
 
 Verdict run_plain(const PlainRunOptions& options) try {
-  Scenario scenario = read_scenario_file(options.file);
-  override_header(scenario.header, options);
+  const Scenario scenario =
+      read_scenario_under_ceiling(read_scenario_text(options.file), ceiling_in(options.ceiling));
+  const ExecutorKind executor = executor_for(options.executor, scenario.header);
   const StandardFunctions functions;
+  rehearse_refusal(functions);
   const Program program(scenario.body, functions);
   Runtime runtime(program, options_for(scenario.header));
-  const Outcome outcome = runtime.run(scenario.header.executor.value_or(ExecutorKind::bytecode));
+  Charge program_charge(runtime.heap());
+  program_charge.add(program_site, scenario.program_bytes);
+  const Outcome outcome = runtime.run(executor);
   if (outcome.ending == Ending::completes) return Verdict::clean;
   print_ending(options.file, outcome);
   return Verdict::finding;

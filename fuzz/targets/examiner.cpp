@@ -13,8 +13,7 @@ namespace coalmine {
 
 const FunctionTable& target_functions() {
   static const FunctionTable* const table = [] {
-    auto* functions = new FunctionTable;
-    add_standard_functions(*functions);
+    auto* functions = new StandardFunctions;
     coalmine_add_functions(*functions);
     return functions;
   }();

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "canaries/harness.h"
+#include "canaries/idle_run.h"
 
 namespace coalmine {
 namespace {
@@ -93,7 +94,7 @@ void on_tick(int, siginfo_t*, void* context) {
   static std::pair<std::uint64_t, std::uint64_t> last;
   static std::size_t still = 0;
   const Harness* harness = Harness::running();
-  const std::pair now{watches.load(), harness != nullptr ? harness->progress() : 0};
+  const std::pair now{watches.load(), harness != nullptr ? harness->progress() : IdleRun::progress()};
   still = std::exchange(last, now) == now && now.first % 2 == 1 ? still + 1 : 0;
   // One native call may touch the whole heap.
   if (still < 4 + (harness != nullptr ? harness->ceiling() >> 23 : 16)) return;

@@ -1,6 +1,6 @@
 #include "fuzz/targets/target.h"
 
-#include "canaries/verify.h"
+#include "canaries/canary.h"
 #include "fuzz/grammar/literals.h"
 
 namespace coalmine {
@@ -71,7 +71,8 @@ std::span<const Target> builtin_targets() {
         {"gc", 1}},
        R"(print(to_json(parse_json(_json)))
           push(array1, concat(array(canary()), _array))
-          array1 = entries(object(_key, canary(), _key, _any)))",
+          array1 = entries(object(_key, canary(), _key, _any))
+          parse_json_lines(times(add(_json_lines, "\n"), _length), _key))",
        70},
       {"reentry",
        "in_flight frame_only",
@@ -179,8 +180,7 @@ Vocabulary vocabulary_for(const FunctionTable& functions, const Target& target) 
       .motifs = read_scenario("coalmine 1\n" + std::string(target.motifs)).body,
       .percent_near_ceiling = target.percent_near_ceiling};
 
-  FunctionTable standard;
-  add_standard_functions(standard);
+  const StandardFunctions standard;
   Dice dice;
   for (const Function& function : functions.all()) {
     // An embedder may put functions in groups of their own.

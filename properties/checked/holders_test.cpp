@@ -62,7 +62,7 @@ Value promised_crate_of(Heap& heap, Value value) {
 
 Listener& listener_in(Call& call) { return static_cast<Listener&>(*call.as<Wrapper>(0).half(call.heap)); }
 
-struct Mistakes : Language {
+struct Mistakes : StandardFunctions {
   Mistakes() {
     const auto define = [&](const std::string& name, Value (*run)(Call&)) {
       add(name + "(any...) -> any", "", run);

@@ -9,7 +9,7 @@ namespace {
 TEST(Work, ThatAsksForNoMemoryIsCountedToo) {
   const std::string strings = "s = string(200000)\nt = string(200000)\n";
   const std::string chain =
-      "o = object()\nrepeat(2000, p = object(), inherit(o, p), a = if(a, a, o), o = p)\n";
+      "o = object()\nrepeat(999, p = object(), inherit(o, p), a = if(a, a, o), o = p)\n";
   const std::pair<std::string, std::string> cases[] = {
       {strings, "equal(s, t)"},
       {strings + "a = array(s, t)\n", "sort(a)"},
@@ -26,7 +26,7 @@ TEST(Work, ThatAsksForNoMemoryIsCountedToo) {
       return verified(fmt::format("{}repeat({}, {})", text, rounds, body)).outcome.ending;
     };
     EXPECT_EQ(ending(10), Ending::completes) << work;
-    EXPECT_EQ(ending(1000), Ending::stopped) << work;
+    EXPECT_EQ(ending(2000), Ending::stopped) << work;
   }
 }
 

@@ -66,7 +66,7 @@ class BudgetMachine {
       return answer == BudgetModel::Answer::floor ? "floor" : "too-large";
     collected();
     if (used() + bytes <= ceiling) return "granted";
-    model_.last_resort_failed(bytes);
+    model_.last_resort_failed({.bytes = model_.max_footprint() - used()});
     return "live-set";
   }
 

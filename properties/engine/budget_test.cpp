@@ -1,3 +1,4 @@
+#include "engine/heap/charged_allocator.h"
 #include "engine/heap/scratch.h"
 #include "engine/values/object.h"
 #include "properties/support/native_heap.h"
@@ -147,11 +148,12 @@ TEST_F(BudgetRules, AChargeProtectsOneValueForItsCaller) {
   EXPECT_EQ(ledger.recycled, 1U);
 }
 
-TEST_F(BudgetRules, ScratchSpacePassesTheGateAndIsNeverCharged) {
+TEST_F(BudgetRules, ScratchSpacePassesTheGateAndCountsWhileItIsHeld) {
   Scratch<char> scratch(heap, test_site);
   scratch.reserve_more(1000);
   scratch.push('x');
-  EXPECT_EQ(budget.used(), 0U);
+  heap.collect();
+  EXPECT_EQ(budget.used(), NativeBlocks::counted_bytes(1000));
   EXPECT_THROW(scratch.reserve_more(MiB), MemoryLimitError);
   EXPECT_THROW(scratch.reserve_more(SIZE_MAX), MemoryLimitError);
   EXPECT_EQ(scratch.size(), 1U);
@@ -164,8 +166,57 @@ TEST_F(BudgetRules, AllScratchSpaceThatIsHeldAtOnceMustFitTogether) {
     outer.reserve_more(700 * KiB);
     EXPECT_THROW(inner.reserve_more(400 * KiB), MemoryLimitError);
   }
+  EXPECT_EQ(budget.used(), 0U);
   inner.reserve_more(400 * KiB);
-  EXPECT_NO_THROW(inner.reserve_more(MiB));
+  EXPECT_THROW(ballast.add(test_site, 700 * KiB), RangeError);
+  EXPECT_THROW(inner.reserve_more(800 * KiB), MemoryLimitError) << "a growth holds both sizes";
+}
+
+TEST_F(BudgetRules, AChargedContainerCountsUntilItIsFreedAndIsUnchangedByARefusal) {
+  {
+    ChargedVector<int> numbers(ChargedAllocator<int>(heap, test_site));
+    const auto grow_without_end = [&] {
+      for (int i = 0;; ++i) {
+        numbers.push_back(i);
+        if (i % 1000 == 0) heap.collect({i % 2000 == 0 ? Scope::young : Scope::full});
+      }
+    };
+    EXPECT_THROW(grow_without_end(), RangeError);
+    EXPECT_EQ(budget.used(), NativeBlocks::counted_bytes(numbers.capacity() * sizeof(int)));
+    for (int i = 0; i < std::ssize(numbers); ++i) ASSERT_EQ(numbers[i], i);
+  }
+  EXPECT_EQ(budget.used(), 0U);
+}
+
+struct CellWithScratch : CellWithDestructor {
+  static constexpr std::string_view type_name = "cell with scratch";
+  static CellWithScratch& make(Heap& heap) { return heap.make<CellWithScratch>(test_site, heap); }
+  explicit CellWithScratch(Heap& heap) : scratch(heap, test_site) {}
+  Scratch<char> scratch;
+};
+
+TEST_F(BudgetRules, NativeMemoryThatADestructorFreesIsGoneWhenTheCollectionEnds) {
+  for (const Scope scope : {Scope::young, Scope::full}) {
+    for (const std::size_t bytes : {std::size_t{100}, 100 * KiB}) {
+      loose<CellWithScratch>().scratch.reserve_more(bytes);
+      heap.collect({scope});
+      EXPECT_EQ(budget.used(), 0U);
+    }
+  }
+}
+
+TEST_F(BudgetRules, ALongNurseryIsChargedUntilAFullCollectionFindsItShort) {
+  {
+    const NurseryScope nursery(heap);
+    EXPECT_TRUE(refusal_of([&] {
+      while (true) String::make_unfilled(heap, 0);
+    }));
+    EXPECT_LE(nursery.size() * (16 + sizeof(Value)), MiB + ValueList::free_entries * sizeof(Value));
+    EXPECT_GE(nursery.size(), MiB / 28);
+  }
+  heap.collect();
+  string(0);
+  EXPECT_EQ(budget.used(), 16U);
 }
 
 TEST(Guest, CatchesARefusedChargeWithNoRoomLeftAndMakesNoGarbage) {
@@ -204,7 +255,7 @@ TEST(Guest, NeverSeesAGateRefusal) {
 }
 
 TEST(Guest, CannotCatchAStepLimitOrAnIntegrityFault) {
-  Language functions;
+  StandardFunctions functions;
   functions.add("limit() -> nil", "", [](Call&) -> Value { throw StepLimit(); });
   functions.add("corrupt() -> nil", "", [](Call&) -> Value { throw IntegrityFault(); });
   EXPECT_EQ(transcript("try(limit(), print(1), print(2))", {&functions}), "[the step limit was reached]");

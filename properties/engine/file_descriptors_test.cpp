@@ -25,7 +25,7 @@ class FileDescriptors : public testing::Test {
   std::ptrdiff_t open_files() const { return descriptors() - at_start_; }
   std::string run(const std::string& text) const { return transcript(text, {&functions}); }
 
-  Language functions;
+  StandardFunctions functions;
 
  private:
   static std::ptrdiff_t descriptors() {

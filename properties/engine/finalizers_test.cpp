@@ -47,6 +47,21 @@ TEST_F(Finalizer, WaitsForTheHostsTask) {
   EXPECT_EQ(heap->budget().external_bytes(), 0U);
 }
 
+TEST_F(Finalizer, AHalfIsMadeOnlyOnceItIsPaidFor) {
+  EXPECT_THROW(wrap(0, {}, MiB), RangeError);
+  heap->collect();
+  EXPECT_EQ(fates[0], untouched);
+  EXPECT_EQ(heap->budget().used(), 0U);
+}
+
+TEST_F(Finalizer, AHalfHasTheAlignmentThatItAsksFor) {
+  struct alignas(64) Aligned : NativeHalf {
+    using NativeHalf::NativeHalf;
+  };
+  for (int i = 0; i < 8; ++i)
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&half(Wrapper::make<Aligned>(*heap, 0))) % 64, 0U);
+}
+
 TEST_F(Finalizer, IsNotQueuedByAYoungCollection) {
   wrap(0);
   heap->collect({Scope::young});
@@ -57,7 +72,8 @@ TEST_F(Finalizer, IsNotQueuedByAYoungCollection) {
 }
 
 TEST_F(Finalizer, NeverRunsInsideAGateOrAChargeWhoseRefusalSaysWhatIsWaiting) {
-  const std::size_t bytes = half(wrap(0, {}, 600 * KiB)).external.bytes();
+  wrap(0, {}, 600 * KiB);
+  const std::size_t bytes = heap->budget().used() - sizeof(Wrapper);
   const Refusal at_gate = refusal_of([&] { heap->budget().gate(test_site, 600 * KiB); }).value();
   heap->collect();
   const Refusal at_charge = refusal_of([&] { Charge(*heap).add(test_site, 600 * KiB); }).value();

@@ -1,4 +1,5 @@
 #include "properties/support/script.h"
+#include "properties/support/steps.h"
 
 namespace coalmine {
 namespace {
@@ -83,7 +84,33 @@ TEST(Link, IsChargedOnlyWhileItLasts) {
       a = wrap(0); b = wrap(0); before = used()
       link(a, b); print(sub(used(), before))
       unlink(a); print(sub(used(), before)))"),
-            "16 0");
+            "24 0");
+}
+
+TEST(Retains, AreAListFromWhichAReleaseTakesTheOldestOfItsHalf) {
+  enum { release_oldest, release, retain, actions = retain + 2 };
+  for_all_steps(actions, [](Steps steps) {
+    std::string text = "all = array(); repeat(8, push(all, wrap(0)))\n";
+    std::vector<std::uint32_t> model;
+    std::string expected = "start";
+    text += "print(\"start\")\n";
+    for (const Step& step : steps) {
+      const std::uint32_t which = step.first % 8;
+      if (step.action >= retain) {
+        text += fmt::format("retain(get(all, {}))\n", which);
+        model.push_back(which);
+      } else {
+        text += step.action == release ? fmt::format("release(get(all, {}))\n", which) : "release()\n";
+        const auto oldest = step.action == release ? std::ranges::find(model, which) : model.begin();
+        if (oldest != model.end()) model.erase(oldest);
+      }
+      const std::size_t index = step.second % (model.size() + 1);
+      text += fmt::format("print(equal(retained({}), get(all, {})))\n", index,
+                          index < model.size() ? model[index] : 8);
+      expected += " 1";
+    }
+    ASSERT_EQ(transcript(text), expected);
+  });
 }
 
 // n1 is retained, and its finalizer holds n2, which is not.

@@ -68,47 +68,44 @@ Value concat(Call& call) {
 
 class Parser : private JsonEvents {
  public:
-  explicit Parser(Heap& heap) : heap_(heap) {}
+  explicit Parser(Heap& heap) : heap_(heap), open_(heap, test_site, test_root) {}
 
   // Nothing holds the result.
   Value parse(std::string_view text) {
-    heap_.budget().gate(test_site, text.size());
-    read_json(text, *this);
+    read_json(heap_, text, *this);
     return result_;
   }
 
  private:
-  struct Open {
-    Open(Heap& heap, Value made) : container(heap, test_root, made), key(heap, test_root) {}
-    Persistent container;
-    Persistent key;
-  };
-
   void null() override { add({}); }
   void integer(std::int64_t number) override { add(Value::integer(number)); }
   void string(std::string_view text) override { add(unpinned<String>(heap_, text)); }
-  void key(std::string_view text) override { open_.back().key.value = unpinned<String>(heap_, text); }
+  void key(std::string_view text) override { open_.back() = unpinned<String>(heap_, text); }
   void open(bool is_array) override {
-    open_.emplace_back(heap_, is_array ? Value(unpinned<Array>(heap_)) : Value(unpinned<Object>(heap_)));
+    open_.reserve_more(2);
+    open_.push(is_array ? Value(unpinned<Array>(heap_)) : Value(unpinned<Object>(heap_)));
+    open_.push({});
   }
   void close() override {
-    const Value container = open_.back().container.value;
-    open_.pop_back();
-    add(container);
+    const Value closed = container();
+    open_.pop();
+    open_.pop();
+    add(closed);
   }
 
+  Value container() const { return open_[open_.size() - 2]; }
   void add(Value value) {
-    if (open_.empty()) {
+    if (open_.size() == 0) {
       result_ = value;
-    } else if (auto* array = open_.back().container.value.as<Array>()) {
+    } else if (auto* array = container().as<Array>()) {
       array->push(heap_, value);
     } else {
-      open_.back().container.value.as<Object>()->put(heap_, open_.back().key.value, value);
+      container().as<Object>()->put(heap_, open_.back(), value);
     }
   }
 
   Heap& heap_;
-  std::deque<Open> open_;
+  RootedList open_;  // each open container, then its pending key
   Value result_;
 };
 
@@ -129,15 +126,15 @@ Value to_json(Call& call) {
   Scratch<char> text(call.heap, test_site);
   for_each_own(call[0], [&](Value key, Value value) {
     text.push(text.size() == 0 ? '{' : ',');
-    text.append(json_string(display(key)));
+    append_json_string(text, display(key));
     text.push(':');
-    text.append(json_string(display(value)));
+    append_json_string(text, display(value));
   });
   text.push('}');
   return unpinned<String>(call.heap, std::string_view(text.items().data(), text.size()));
 }
 
-struct WithTwins : Language {
+struct WithTwins : StandardFunctions {
   WithTwins() {
     for (const auto& [name, run] :
          std::map<std::string, Value (*)(Call&)>{{"keys", keys},

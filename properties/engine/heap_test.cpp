@@ -1,5 +1,6 @@
 #include "canaries/budget_model.h"
 #include "engine/heap/scratch.h"
+#include "engine/heap/wrapper.h"
 #include "engine/values/array.h"
 #include "engine/values/object.h"
 #include "properties/support/native_heap.h"
@@ -106,6 +107,41 @@ TEST_F(HeapRules, AListAMillionDeepIsMarked) {
   EXPECT_EQ(recycled_by(Scope::full), 0U);
   head.value = {};
   EXPECT_EQ(recycled_by(Scope::full), 1U);
+}
+
+// Each array holds the next in the middle of a long store, so the mark stack and its list of slices overflow.
+TEST_F(HeapRules, WhatOverflowsTheMarkStackIsMarkedAndItsWeakReferencesAreCleared) {
+  Persistent head(heap, test_root);
+  std::vector<const WeakReference*> to_dead;
+  for (int depth = 0; depth < 100; ++depth) {
+    const NurseryScope nursery(heap);
+    auto& array = Array::make(heap);
+    for (int i = 0; i < 300; ++i) {
+      auto& link = Link::make(heap);
+      link.next = i == 127 ? head.value : canary();
+      array.push(heap, link);
+    }
+    array.push(heap, to_dead.emplace_back(&heap.make<WeakReference>(test_site, string(1))));
+    head.value = array;
+  }
+  EXPECT_EQ(recycled_by(Scope::young) + recycled_by(Scope::full), 0U);
+  for (const WeakReference* reference : to_dead) EXPECT_TRUE(reference->target().is_nil());
+  head.value = {};
+  EXPECT_EQ(recycled_by(Scope::full), 100U * 299U);
+}
+
+TEST_F(HeapRules, ARootSourceMayHaveWeakFields) {
+  struct Cache : RootSource {
+    explicit Cache(Heap& of) : RootSource(of) {}
+    void trace(Tracer& tracer) const override {
+      for (Value& value : values) tracer.visit_weak(value);
+    }
+    mutable std::array<Value, 2> values;
+  } cache(heap);
+  const Value kept = String::make(heap, "pinned");
+  cache.values = {kept, canary()};
+  heap.collect();
+  EXPECT_EQ(cache.values, (std::array{kept, Value()}));
 }
 
 TEST_F(HeapRules, AYoungCollectionSweepsOnlyYoungGarbage) {
@@ -240,23 +276,41 @@ TEST(Pressure, AutomaticOffLeavesOnlyTheLastResort) {
   EXPECT_EQ(test.walks(), 1U);
 }
 
-TEST(Pages, AreRefusedAsFragmentationPastAQuarterAndAMebibyteOverTheCeiling) {
+TEST(Pages, AreRefusedAsFragmentationAtTheLimitOnTheFootprint) {
   Script script(fragmenting_loop());
   const Outcome outcome = script.run();
   ASSERT_TRUE(outcome.refusal) << outcome.message;
   EXPECT_EQ(outcome.refusal->reason, Reason::fragmentation);
   EXPECT_THAT(outcome.message, testing::HasSubstr("fragmentation"));
   EXPECT_LE(outcome.refusal->used + outcome.refusal->bytes, MiB);
-  EXPECT_EQ(script.heap().space().held_bytes(), MiB + MiB / 4 + MiB);
+  EXPECT_LT(script.heap().space().room(), BudgetModel(MiB).page_bytes());
 }
 
-TEST(Pages, OfALargeHeapLeavePartOfThatMebibyteToTheRestOfTheProcess) {
-  for (const auto& [ceiling, most] :
-       {std::pair{16 * MiB, 21 * MiB - 256 * KiB}, {64 * MiB, 81 * MiB - 768 * KiB}}) {
+TEST(Pages, ThatAreMostlyEmptyLeaveLessForExternalBytesAndARetryWalksNothing) {
+  Script script(fragmenting_loop());
+  script.run();
+  Charge charge(script.heap());
+  const auto answer = [&](std::size_t bytes) {
+    return refusal_of([&] { charge.add(test_site, bytes); }).value().reason;
+  };
+  script.heap().collect();
+  ASSERT_GT(script.heap().budget().room(), 64 * KiB);
+  EXPECT_EQ(answer(64 * KiB), Reason::fragmentation);
+  EXPECT_EQ(answer(63 * KiB), Reason::floor);
+}
+
+TEST(Pages, OfEverySizeClassFitAtOnceUnderAnyCeilingThatHasRoomForTheirBlocks) {
+  for (std::size_t ceiling = 64 * KiB; ceiling <= 4 * MiB; ceiling += 32 * KiB) {
     NativeHeap test(ceiling);
-    EXPECT_TRUE(test.heap.space().can_place(most));
-    EXPECT_FALSE(test.heap.space().can_place(most + system_page_bytes));
-    EXPECT_EQ(BudgetModel(ceiling).max_pages_bytes(), most);
+    for (const std::size_t bytes : class_sizes) String::make_unfilled(test.heap, bytes - 16);
+    EXPECT_EQ(test.walks(), 0U) << ceiling;
+  }
+}
+
+TEST(Pages, LeavePartOfWhatThePromiseAllowsToTheRestOfTheProcess) {
+  for (const auto& [ceiling, most] : {std::pair{64 * KiB, 479 * KiB}, {16 * MiB, 20 * MiB + 144 * KiB}}) {
+    EXPECT_EQ(NativeHeap(ceiling).heap.space().room(), most);
+    EXPECT_EQ(BudgetModel(ceiling).max_footprint(), most);
   }
 }
 

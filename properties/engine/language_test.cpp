@@ -220,7 +220,7 @@ struct Pair : Cell {
 };
 
 TEST(Embedder, AddsATypeAndItsFunctionsToBothExecutorsAndTheReference) {
-  Language functions;
+  StandardFunctions functions;
   functions.add("pair(any, any?) -> pair", "Two values.",
                 [](Call& call) { return Value(call.heap.make<Pair>(test_site, call[0], call[1])); });
   functions.add("first(pair) -> any", "", [](Call& call) { return call.as<Pair>(0).first.get(); });
@@ -231,7 +231,7 @@ TEST(Embedder, AddsATypeAndItsFunctionsToBothExecutorsAndTheReference) {
 }
 
 TEST(Embedder, IsToldOfABadSignatureOrANameThatIsTaken) {
-  Language functions;
+  StandardFunctions functions;
   for (const char* signature :
        {"f", "f()", "(any) -> nil", "f(,) -> nil", "f(any..., any) -> nil", "gc() -> nil"}) {
     EXPECT_THROW(functions.add(signature, "", nullptr), std::invalid_argument) << signature;

@@ -61,7 +61,7 @@ TEST_F(Nursery, DoesNotCoverAnOldValueThatLosesItsLastReference) {
 }
 
 TEST(NativeCall, KeepsWhatItMadeAcrossACallbackAndReleasesItOnReturn) {
-  Language functions;
+  StandardFunctions functions;
   functions.add("around(function, function) -> any", "", [](Call& call) {
     const Value made = Canary::make(call.heap, nullptr);
     call.runtime.call(call[0], {made});
@@ -76,7 +76,7 @@ TEST(NativeCall, KeepsWhatItMadeAcrossACallbackAndReleasesItOnReturn) {
 }
 
 TEST(NativeCall, ThatForgetsItsSafePointIsNamedInTheRefusal) {
-  Language functions;
+  StandardFunctions functions;
   functions.add("forgetful() -> nil", "", [](Call& call) -> Value {
     while (true) String::make_unfilled(call.heap, 56);
   });

@@ -130,5 +130,17 @@ TEST(Reader, NamesTheLineAndTheCauseOfAnError) {
   for (const auto& [text, start] : cases) EXPECT_THAT(complaint(text), testing::StartsWith(start));
 }
 
+TEST(Reader, ForAHostThatChargesTheProgramStopsAtTheCeiling) {
+  std::string text = "coalmine 1\nceiling 64KiB\n";
+  for (int i = 0; i < 200; ++i) text += "1\n";
+  EXPECT_EQ(read_scenario_under_ceiling(text).program_bytes, 0U);
+  for (int i = 0; i < 200; ++i) text += "1\n";
+  EXPECT_THAT(
+      [&] { read_scenario_under_ceiling(text); },
+      testing::ThrowsMessage<ScenarioError>("the program is too large to fit under a ceiling of 64KiB"));
+  EXPECT_GT(read_scenario(text).program_bytes, 64 * KiB);
+  EXPECT_EQ(read_scenario_under_ceiling(text, MiB).header.ceiling, MiB);
+}
+
 }  // namespace
 }  // namespace coalmine

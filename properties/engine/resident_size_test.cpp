@@ -100,6 +100,38 @@ TEST(ResidentSize, FollowsTheCeilingWhileALongStringIsParsed) {
   }
 }
 
+// A closure is charged, so the refusal of one can be caught.
+const std::string hoarding = R"(
+    pair = fn(local(first = arg(0)), local(second = arg(1)), fn(first, second))
+    hoard = fn(try(repeat(1000000, hoarded = call(pair, hoarded, string(12000))), nil))
+    leave_gaps = fn(try(repeat(1000000, kept = call(pair, kept, call(arg(0))),
+                                        repeat(15, gone = call(pair, gone, call(arg(0))))), nil),
+                    gone = nil, low_memory())
+    )";
+
+TEST(ResidentSize, StaysWithinThePromiseWhateverNativeMemoryIsHeldOrWasHeldBefore) {
+  for (const char* text : {
+           // Scratch space, with the native stack under it.
+           "a = array(); repeat(1000, push(a, 1)); n = 0; f = fn(if(less(n = add(n, 1), 400), sort(a, f), "
+           "do(call(hoard), throw(0)))); call(f)",
+           // The native stack, after it has been left.
+           "f = fn(each(array(1), f)); try(call(f), nil); call(hoard)",
+           // Halves, and the gaps between them.
+           "call(leave_gaps, fn(wrap(0))); call(hoard)",
+           // What malloc keeps of the small stacks of many executors.
+           "f = fn(if(arg(0), call(f, sub(arg(0), 1)), in_vm(f, 1000))); try(call(f, 0), nil); call(hoard)",
+           // Stacks, beside pages that are nearly empty.
+           "call(leave_gaps, fn(string(100))); f = fn(call(f)); call(f)",
+           // Weak references that must wait for the end of marking.
+           "a = array(); b = array(); repeat(1000000, k = key(), push(a, weak(k)), push(b, k))",
+           R"(parse_json(concat("\"", times("\\n", 2000000), "\x01")))",
+       }) {
+    EXPECT_LE(peak_over_idle(12 * MiB, hoarding + text, ExecutorKind::bytecode, [](Script&) {}),
+              1.25 + 1.0 / 12)
+        << text;
+  }
+}
+
 // The ceiling in MiB, and whether each frame has a `try`.
 struct EndlessRecursion : testing::TestWithParam<std::tuple<int, bool>> {};
 INSTANTIATE_TEST_SUITE_P(ResidentSize, EndlessRecursion,

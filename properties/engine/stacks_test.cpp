@@ -168,6 +168,29 @@ TEST(Recursion, StopsAtTheDepthLimitIfThereIsOne) {
             "50 [RangeError]");
 }
 
+TEST(Recursion, OnTheNativeStackIsChargedUntilItReturns) {
+  Script script(R"(
+      f = fn(if(arg(0), each(array(sub(arg(0), 1)), f), deep = used()))
+      call(f, 1000)
+      after = used())");
+  script.run();
+  EXPECT_GE(script.integer("deep") - script.integer("after"),
+            2000 * NativeStack::level_bytes - NativeStack::free_bytes);
+  EXPECT_EQ(script.heap().budget().external_bytes(), 0U);
+}
+
+TEST(Recursion, ThroughANativeFunctionWithALargeFrameIsChargedItsRealSize) {
+  StandardFunctions functions;
+  functions.add("bulky(function) -> any", "", [](Call& call) {
+    std::array<volatile char, 16 * KiB> buffer{};
+    call.runtime.call(call[0], {});
+    return Value::integer(buffer.back());
+  });
+  Script script("ceiling 1MiB\nn = 0; f = fn(n = add(n, 1), bulky(f)); call(f)", {&functions});
+  EXPECT_EQ(script.run().refusal.value().site, "native-stack");
+  EXPECT_LE(script.integer("n"), (MiB + NativeStack::free_bytes) / (16 * KiB) + 1);
+}
+
 TEST(Recursion, InTheVmDoesNotUseTheNativeStack) {
   on_a_stack_of(128 * KiB, [] {
     Script script("f = fn(if(arg(0), add(call(f, sub(arg(0), 1)), 1), 0)); print(call(f, 200000))");

@@ -24,6 +24,7 @@ TEST_F(Stores, APropertyWithAShortKeyCostsAtMost56BytesAndGrowthIsGeometric) {
   const std::size_t empty = budget.used();
   int growths = 0;
   for (std::size_t count = 1; count <= 200'000; ++count) {
+    const NurseryScope nursery(heap);
     const std::size_t before = object.properties.block_bytes();
     object.put(heap, String::make(heap, std::to_string(count)), {});
     growths += object.properties.block_bytes() != before ? 1 : 0;
@@ -171,6 +172,10 @@ TEST(StoreModel, PropertiesAreAListInInsertionOrderAndARefusalChangesNothing) {
         stored.emplace_back(machine.decode(entry.key), machine.decode(entry.value));
         ASSERT_EQ(object.properties.find(entry.key), &entry);
       }
+      ASSERT_EQ(stored, model);
+      stored.clear();
+      object.properties.for_each(
+          [&](Value name, Value value) { stored.emplace_back(machine.decode(name), machine.decode(value)); });
       ASSERT_EQ(stored, model);
       ASSERT_EQ(object.properties.size(), model.size());
     }

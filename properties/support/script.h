@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "canaries/canary.h"
-#include "engine/builtins/builtins.h"
+
 #include "engine/vm/executor.h"
 
 namespace coalmine {
@@ -19,14 +19,7 @@ inline constexpr std::size_t KiB = 1 << 10;
 inline constexpr std::size_t MiB = 1 << 20;
 inline constexpr std::array executors{ExecutorKind::tree, ExecutorKind::bytecode};
 
-// Every function of the language. A test may add its own.
-struct Language : FunctionTable {
-  Language() {
-    add_builtins(*this);
-    add_canary_function(*this);
-  }
-};
-inline const Language language;
+inline const StandardFunctions language;
 
 // The text is a scenario without its first line.
 inline Scenario scenario_of(const std::string& text) { return read_scenario("coalmine 1\n" + text); }

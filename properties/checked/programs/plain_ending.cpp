@@ -3,14 +3,12 @@
 #include <cstdio>
 
 #include "canaries/canary.h"
-#include "engine/builtins/builtins.h"
+
 #include "engine/vm/runtime.h"
 
 int main(int, char** arguments) {
   using namespace coalmine;
-  FunctionTable functions;
-  add_builtins(functions);
-  add_canary_function(functions);
+  const StandardFunctions functions;
   const Scenario scenario = read_scenario(arguments[1]);
   const Program program(scenario.body, functions);
   RuntimeOptions options = options_for(scenario.header);
