@@ -21,7 +21,8 @@ std::string in_quotes(std::string_view text) { return '\'' + std::string(text) +
 
 std::uint64_t read_number(std::string_view text, std::string_view meaning) {
   if (const auto number = number_from<std::uint64_t>(text)) return *number;
-  throw std::invalid_argument("the " + std::string(meaning) + " must be a whole number, not " + in_quotes(text));
+  throw std::invalid_argument("the " + std::string(meaning) + " must be a whole number, not " +
+                              in_quotes(text));
 }
 
 }  // namespace

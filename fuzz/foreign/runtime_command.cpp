@@ -71,8 +71,9 @@ void learn_forking(RuntimeCommand& command, const TrialResult& afresh) {
 bool RuntimeCommand::takes_ceiling() const { return with_ceiling(words, 0) != words; }
 
 std::string RuntimeCommand::program_name() const {
-  const auto program = std::ranges::find_if(
-      words, [](const std::string& word) { return fs::path(word).filename() != "env" && word.find('=') == std::string::npos; });
+  const auto program = std::ranges::find_if(words, [](const std::string& word) {
+    return fs::path(word).filename() != "env" && word.find('=') == std::string::npos;
+  });
   return fs::path(program != words.end() ? *program : words.front()).filename();
 }
 

@@ -73,7 +73,8 @@ Replay searched(ScriptReplays& replays, const Replay& replay, const ScriptSearch
     std::map<std::string, TrialSettings> passed;
     const std::string script =
         search(TrialSettings::parse(replay.order.inject), [&](const std::string& candidate) {
-          const auto settings = replays.runner().seconds_used() < deadline ? test.passes(candidate) : std::nullopt;
+          const auto settings =
+              replays.runner().seconds_used() < deadline ? test.passes(candidate) : std::nullopt;
           if (settings) passed[candidate] = *settings;
           return settings.has_value();
         });
@@ -99,8 +100,7 @@ Replay minimise_script(ScriptReplays& replays, const Replay& replay, const Scrip
 
   // Random settings count consults, so statements stay only for their number. A small script may do without.
   const TrialSettings settings = TrialSettings::parse(best.order.inject);
-  const bool is_random =
-      settings.collecting == stress::Collecting::sometimes || settings.refuses_at_random();
+  const bool is_random = settings.collecting == stress::Collecting::sometimes || settings.refuses_at_random();
   if (is_random && adopts(replays.plainest_settings(best.finding.value().scenario, settings, finding.kind)))
     best = searched(replays, best, reduction_of(best.finding.value().scenario), deadline);
   adopts({});

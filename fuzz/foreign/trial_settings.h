@@ -13,10 +13,10 @@ struct TrialSettings {
   stress::Collecting collecting = stress::Collecting::never;
   std::uint32_t one_in = 1;
   std::uint64_t seed = 0;
-  stress::CeilingPlan ceiling{};  // that Coalmine imposes
+  stress::CeilingPlan ceiling{};     // that Coalmine imposes
   std::uint32_t refuses_one_in = 0;  // of a module's requests. 0: none.
-  std::uint64_t bytes = 0;        // for the runtime's own flag. 0: a far ceiling.
-  stress::Aim::Kind each{};       // one run for each consult, with this aimed at it
+  std::uint64_t bytes = 0;           // for the runtime's own flag. 0: a far ceiling.
+  stress::Aim::Kind each{};          // one run for each consult, with this aimed at it
   bool guards = true;
   bool must_pass = false;  // an error exit is a finding, if there is none without injection
 

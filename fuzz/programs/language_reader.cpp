@@ -16,7 +16,9 @@
 namespace coalmine {
 namespace {
 
-constexpr std::string_view member_names[] = {"field", "function", "method", "own_function", "second", "loop", "quoted_field", "quoted_method", "quoted_own_function"};
+constexpr std::string_view member_names[] = {"field",        "function",      "method",
+                                             "own_function", "second",        "loop",
+                                             "quoted_field", "quoted_method", "quoted_own_function"};
 
 class LanguageReader {
  public:

@@ -105,10 +105,12 @@ std::vector<std::string> strings_in(std::string_view script) {
 
 bool observes_collector(std::string_view script) {
   std::string words;
-  for (const unsigned char c : script) words += std::isalpha(c) != 0 ? static_cast<char>(std::tolower(c)) : ' ';
+  for (const unsigned char c : script)
+    words += std::isalpha(c) != 0 ? static_cast<char>(std::tolower(c)) : ' ';
   words = ' ' + words + ' ';
   const auto has = [&](const char* part) { return words.find(part) != std::string::npos; };
-  return std::ranges::any_of(std::array{"weak", "finaliz", "finalis", "garbage", "objectspace", " gc "}, has) ||
+  return std::ranges::any_of(std::array{"weak", "finaliz", "finalis", "garbage", "objectspace", " gc "},
+                             has) ||
          script.find("__mode") != std::string_view::npos;
 }
 

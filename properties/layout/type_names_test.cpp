@@ -1,4 +1,5 @@
-// Two types of one name in one namespace share their constructors and destructors, and the linker says nothing.
+// Two types of one name in one namespace share their constructors and destructors, and the linker says
+// nothing.
 #include <map>
 #include <regex>
 
@@ -29,7 +30,8 @@ TEST(TypeNames, EachHasOneHeader) { expect_product_obeys(types_defined_elsewhere
 TEST(TypeNames, ASecondDefinitionIsSeen) {
   EXPECT_EQ(types_defined_elsewhere("a.h", "namespace one {\nstruct Twin {\n"), Breaches());
   EXPECT_EQ(types_defined_elsewhere("b.h", "namespace two {\nstruct Twin {\n"), Breaches());
-  EXPECT_EQ(types_defined_elsewhere("c.h", "namespace one {\nclass Twin : Base {\n"), Breaches{"Twin of a.h"});
+  EXPECT_EQ(types_defined_elsewhere("c.h", "namespace one {\nclass Twin : Base {\n"),
+            Breaches{"Twin of a.h"});
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ static int recurse(lua_State* lua) {
 int luaopen_flaws(lua_State* lua) {
   static const luaL_Reg functions[] = {
       {"stale", stale},       {"unchecked", unchecked}, {"hasty", hasty}, {"forgetful", forgetful},
-      {"stubborn", stubborn}, {"recurse", recurse}, {"stray", stray},     {NULL, NULL}};
+      {"stubborn", stubborn}, {"recurse", recurse},     {"stray", stray}, {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }
