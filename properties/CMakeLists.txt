@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(ENV{PKG_CONFIG_PATH} "$ENV{PKG_CONFIG_PATH}:${PROJECT_BINARY_DIR}/lib/pkgconfig")  # for ci/install-lua5.5
 
 # One test program from every source file in a folder.
 function(coalmine_add_tests folder)

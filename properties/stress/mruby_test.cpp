@@ -20,6 +20,15 @@ TEST_F(Mruby, TheShippedSuppressionsGetPastItsOwnBugs) {
   EXPECT_EQ(run.output, "20\n");
 }
 
+TEST_F(Mruby, TheMethodTablesBugIsKnownEvenIfTheMethodIsCalledMuchLater) {
+  const Verified run =
+      stress({"--suppressions", built("share/coalmine/mruby-3.1.suppressions")},
+             {"coalmine-mruby", "-e",
+              "class A; 40.times{|i| define_method(\"m#{i}\"){i}}; end; 3000.times{}; p A.new.m7"});
+  EXPECT_EQ(run.code, 0) << run.errors;
+  EXPECT_EQ(run.output, "7\n");
+}
+
 TEST_F(Mruby, AGemThatRestoresTheArenaTooEarlyIsFound) {
   const Verified run = stress({}, {built("tests/gem"), "mistaken"});
   EXPECT_EQ(signatures(run), Words{"swept-in-flight:ninth_byte"}) << run.errors;

@@ -25,7 +25,11 @@ static int first_byte(lua_State* state) {
 int main(int argc, char** argv) {
   for (int round = 0; round < 2 && argc == 2; ++round) {
     size_t used = 0;
+#if LUA_VERSION_NUM >= 505
+    lua_State* state = lua_newstate(capped, &used, 0);
+#else
     lua_State* state = lua_newstate(capped, &used);
+#endif
     coalmine_lua_attach(state);
     luaL_openlibs(state);
     lua_register(state, "first_byte", first_byte);

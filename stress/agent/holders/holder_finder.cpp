@@ -202,7 +202,10 @@ bool HolderFinder::absorbs_alias(const siginfo_t& signal, ucontext_t& interrupte
     value = reinterpret_cast<greg_t>(resolve(reinterpret_cast<void*>(value)));
   }
   // No watch sees an instruction that is run again.
-  const auto offset = reinterpret_cast<std::uintptr_t>(resolve(signal.si_addr)) - start_ - header_;
+  auto offset = reinterpret_cast<std::uintptr_t>(resolve(signal.si_addr)) - start_ - header_;
+  // Once the watch has run out, nothing will see the access that follows one to the header.
+  const bool is_collecting = this_threads_heap != nullptr && this_threads_heap->collections_open != 0;
+  if (offset + header_ < header_ && !agent_.watch.is_open() && !is_collecting) offset = 0;
   if (offset < size_ - header_ && agent_.slots.held.is_held(reinterpret_cast<void*>(start_ + header_)))
     agent_.recorder.report_access(*life_, offset, is_write_fault(interrupted), interrupted);
   return is_repaired;
