@@ -35,7 +35,7 @@ Object* store_allocate(void) {
   if (!free_slots && !add_page()) return NULL;
   Object* slot = free_slots;
   free_slots = slot->next;
-  coalmine_born(&slot->body, sizeof slot->body);
+  coalmine_born_unset(&slot->body, sizeof slot->body);
   *slot = (Object){.next = slot};
   return slot;
 }

@@ -50,6 +50,11 @@ TEST_P(Holders, AnUnmarkedFieldIsNamedByItsOffsetAndItsOwnersBirthplace) {
                "held at offset " + offset + " of a block born in make_table");
 }
 
+TEST_F(Stress, AnUnmarkedFieldIsOneBugWhoeverMakesItsOwner) {
+  EXPECT_EQ(signatures(stress({"--keep-going"}, {built("tests/cells"), "field_of_two_makers"})),
+            Words{"swept-in-flight:make_table[32]"});
+}
+
 TEST_P(Holders, WithoutSymbolsEachBugKeepsASignatureOfItsOwn) {
   ASSERT_EQ(shell(shell_command({"strip", "-o", "bare", built("tests/cells")})).code, 0);
   const Verified run =

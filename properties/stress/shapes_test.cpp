@@ -26,7 +26,8 @@ TEST_F(Shape, InARuntime) {
   expect_places({built("tests/stack_machine")}, {{"build_list", "build_list"},
                                                  {"looks_up_names", "symbols"},
                                                  {"unwinds", "new_machine[136]"},
-                                                 {"joins", "new_machine[]"},
+                                                 {"joins", "concatenate"},
+                                                 {"resolves", "current_scope"},
                                                  {"compile", "compile"},
                                                  {"copies", "copy_tree"},
                                                  {"add_boxed", "add_boxed"},
@@ -43,8 +44,8 @@ TEST_F(Shape, EachFieldOfAGlobalIsABugOfItsOwn) {
 }
 
 TEST_F(Shape, WhereTheHolderCannotBeToldNobodyIsBlamed) {
-  EXPECT_TRUE(contains(stress({}, {built("tests/stack_machine"), "resolves"}).errors,
-                       "held in memory whose birth was not seen, so the finding is named for resolve"));
+  EXPECT_TRUE(contains(stress({}, {built("tests/stack_machine"), "jumps"}).errors,
+                       "held in memory whose birth was not seen, so the finding is named for follow_jump"));
 }
 
 TEST_F(Shape, InALuaModule) {
@@ -62,6 +63,22 @@ TEST_F(Shape, InALuaModule) {
                  {"sort_numbers", "sort_numbers"},
                  {"wrap_text", "wrap_text[40]"},
                  {"copy_name", "copy_name"}});
+}
+
+TEST_F(Shape, AStrippedHelperIsOneBugWhoeverCallsIt) {
+  if (!std::filesystem::exists(built("tests/shapes.so"))) GTEST_SKIP() << "the Lua adapter is off";
+  ASSERT_EQ(shell(shell_command({"strip", "-o", "bare.so", built("tests/shapes.so")})).code, 0);
+  expect_places({"lua5.4", in_checkout("properties/stress/scripts/shapes.lua"), "./bare.so"},
+                {{"shares_a_helper", "shapes.shout"}});
+}
+
+TEST_F(Shape, AModulesBufferIsGuardedHoweverItWasAllocated) {
+  if (!std::filesystem::exists(built("tests/shapes.so"))) GTEST_SKIP() << "the Lua adapter is off";
+  for (const char* way : {"aligned_alloc", "memalign", "posix_memalign", "valloc", "reallocarray"}) {
+    expect_places({"env", std::string("WAY=") + way, "lua5.4",
+                   in_checkout("properties/stress/scripts/shapes.lua"), built("tests/shapes.so")},
+                  {{"reuse_buffer", "reuse_buffer"}});
+  }
 }
 
 }  // namespace

@@ -21,8 +21,8 @@ TEST_P(Trust, ARuntimeThatDoesNotReportItsDeathsIsVacuous) {
   EXPECT_TRUE(contains(run.errors, "no call of coalmine_free or coalmine_swept"));
 }
 
-TEST_F(Stress, AFieldThatWasNeverSetIsNamedWithItsBirthplace) {
-  const Verified run = stress({}, {built("tests/cells"), "half_made"});
+TEST_P(Trust, AFieldThatWasNeverSetIsNamedWithItsBirthplace) {
+  const Verified run = stress({}, cells({"half_made"}));
   ASSERT_EQ(signatures(run), Words{"crash:half_made"}) << run.errors;
   EXPECT_TRUE(contains(run.errors, "the collector followed a field that was never set"));
   expect_reproduces(run.report.findings[0]);
@@ -32,6 +32,38 @@ TEST_P(Trust, ACollectionThatNeverEndsIsVacuous) {
   const Verified run = stress({}, cells({"churn", "never_ends_a_collection", "local"}));
   EXPECT_EQ(run.code, 3);
   EXPECT_TRUE(contains(run.errors, "no call of coalmine_collected"));
+}
+
+TEST_P(Trust, APauseThatNeverEndsIsVacuous) {
+  const Verified run = stress({}, cells({"churn", "pause", "local"}));
+  EXPECT_EQ(run.code, 3);
+  EXPECT_TRUE(contains(run.errors, "no call of coalmine_resume"));
+  expect_undisturbed(cells({"churn", "pause", "churn", "resume"}));
+  expect_undisturbed(cells({"churn", "pause"}));
+}
+
+TEST_P(Trust, OneTestAmongOthersMayEndInAPause) {
+  const Verified run =
+      stress({}, {"sh", "-c",
+                  shell_command(cells({"churn", "pause", "churn"})) + ';' + shell_command(cells({"churn"}))});
+  EXPECT_EQ(run.code, 0);
+  EXPECT_TRUE(contains(run.errors, "no call of coalmine_resume"));
+}
+
+TEST_P(Trust, AKnownBugHidesNoOtherThatLosesAValueFromTheSamePlace) {
+  write("known", "swept-in-flight:last_key\n");
+  for (const char* word : {"loses_literals_in_two_ways", "loses_two_at_once"}) {
+    const Verified run = stress({"--suppressions", "known"}, cells({word}));
+    EXPECT_EQ(run.code, 1);
+    ASSERT_EQ(signatures(run), (Words{"swept-in-flight:last_key", "swept-in-flight:last_value"}))
+        << run.errors;
+    expect_reproduces(run.report.findings[1]);
+  }
+}
+
+TEST_P(Trust, WhatALostValuePointsToIsNoBugOfItsOwn) {
+  EXPECT_EQ(signatures(stress({"--keep-going"}, cells({"loses_a_chain"}))),
+            Words{"swept-in-flight:last_key"});
 }
 
 TEST_P(Trust, ARuntimeWithoutUnwindTablesIsVacuous) {

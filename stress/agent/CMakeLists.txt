@@ -21,7 +21,8 @@ function(add_loaded_part target path)
 endfunction()
 
 # Every process gets this one, whether or not it has a runtime.
-add_loaded_part(coalmine_preload preload preload/process_log.c preload/restart.c preload/adapter_loading.c)
+add_loaded_part(coalmine_preload preload preload/process_log.c preload/restart.c preload/adapter_loading.c
+                preload/inheritance.c)
 target_link_libraries(coalmine_preload PRIVATE PkgConfig::xxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

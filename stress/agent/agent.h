@@ -37,6 +37,7 @@ class Agent {
     Turn& operator=(const Turn&) = delete;
 
     Agent* operator->() const { return instance; }
+    Agent& operator*() const { return *instance; }
 
    private:
     const bool locks_ = __libc_single_threaded == 0;

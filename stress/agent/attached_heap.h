@@ -26,6 +26,7 @@ struct coalmine_heap {
 
   coalmine::stress::Death sweep{};  // the latest announced collection
   coalmine::stress::HeldWords held_words;
+  std::uint64_t consults_in_pause = 0;
 
   bool tests(const StackContext& context) const {
     return context.is_selected && (interpreter == nullptr || context.crosses_libraries);

@@ -4,6 +4,7 @@
 
 #include "stress/agent/agent.h"
 #include "stress/agent/detectors/junk.h"
+#include "stress/agent/forgiveness.h"
 
 namespace coalmine::stress {
 namespace {
@@ -17,7 +18,9 @@ constexpr std::size_t most_bytes_kept = std::size_t{2} << 30;
 }  // namespace
 
 BlockTracker::BlockTracker(Agent& agent)
-    : guarded(agent.plan.guarding), agent_(agent), guarding_(agent.plan.guarding) {}
+    : guarded(agent.plan.guarding),
+      agent_(agent),
+      guarding_(agent.plan.forgives ? Guarding::keep : agent.plan.guarding) {}
 
 void* BlockTracker::allocate_guarded(const coalmine_site& site, std::size_t size, Contents contents,
                                      PageSource source) {
@@ -114,6 +117,7 @@ bool BlockTracker::is_suspect_death(void* block, std::size_t size, std::size_t h
 }
 
 [[gnu::noinline]] void BlockTracker::seal(Life& life, const Caller& caller, void* block) {
+  if (agent_.plan.forgives && forgives_block(agent_, life, block, caller)) return;
   if (guarded.is_inherited(life) && guarded.seal_inherited(block, life)) return;
   if (life.is_over || guarded.is_inherited(life))
     agent_.recorder.report_call(Incident::Kind::release, life, caller);
@@ -182,7 +186,9 @@ void BlockTracker::report_if_known(const siginfo_t& signal, ucontext_t& interrup
 
   const auto report_if_junk = [&](std::uintptr_t word) {
     const std::optional<Junk> junk = Junk::in(word);
-    const Life* owner = junk && junk->serial != 0 ? guarded.with_serial(junk->serial) : nullptr;
+    if (!junk || junk->serial == 0) return;
+    const Life* owner = guarded.with_serial(junk->serial);
+    if (owner == nullptr) owner = agent_.slots.held.with_serial(junk->serial);
     if (owner != nullptr) agent_.recorder.report_unset(*owner, junk->offset, interrupted);
   };
   report_if_junk(address);

@@ -83,10 +83,27 @@ void IncidentRecorder::close_at_fault(Incident& incident, Incident::Kind kind, u
 
 void IncidentRecorder::report_access(const Life& life, std::uint64_t offset, bool is_write,
                                      ucontext_t& interrupted) {
+  record_access(life, offset, is_write, interrupted);
+  _exit(stale_use_exit);
+}
+
+void IncidentRecorder::record_access(const Life& life, std::uint64_t offset, bool is_write,
+                                     ucontext_t& interrupted) {
   Incident& incident = open_incident(&life);
   incident.offset = offset;
   close_at_fault(incident, is_write ? Incident::Kind::write : Incident::Kind::read, interrupted);
-  _exit(stale_use_exit);
+}
+
+void IncidentRecorder::note_forgiven(const Life& life, std::uint64_t offset, bool is_write,
+                                     ucontext_t& interrupted) {
+  if (session_.plan.holder_search.birth_context != 0) return;
+  StackSnapshot use{};
+  unwinder_.capture(interrupted, use);
+  std::uint64_t place = 0;
+  for (const Activation& call : std::span(use.stack).first(8)) place = place * 1'000'003 + call.at.offset;
+  if (std::ranges::count(forgiven_places_, place) != 0) return;
+  forgiven_places_.push_back(place);
+  record_access(life, offset, is_write, interrupted);
 }
 
 void IncidentRecorder::report_unset(const Life& life, std::uint64_t offset, ucontext_t& interrupted) {

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <csignal>
+#include <vector>
 
 #include "stress/agent/detectors/life.h"
 #include "stress/agent/native_functions.h"
@@ -44,6 +45,8 @@ class IncidentRecorder {
   [[noreturn]] void report_past_write(const Life& life, std::uint64_t offset);  // it has no stack
   [[noreturn]] void report_call(Incident::Kind kind, const Life& life, const Caller& caller);
 
+  // Once for each place that makes such a use, and not during a holder search.
+  void note_forgiven(const Life& life, std::uint64_t offset, bool is_write, ucontext_t& interrupted);
   void report_crash(const siginfo_t& signal, ucontext_t& interrupted);
   void report_once(Incident::Kind kind);
 
@@ -55,6 +58,7 @@ class IncidentRecorder {
     return this_threads_heap != nullptr && consults_ < this_threads_heap->young_until;
   }
   Incident& open_incident(const Life* life);
+  void record_access(const Life& life, std::uint64_t offset, bool is_write, ucontext_t& interrupted);
   void locate(StackSnapshot& snapshot);
   void close_at_fault(Incident& incident, Incident::Kind kind, ucontext_t& interrupted);
 
@@ -66,6 +70,7 @@ class IncidentRecorder {
   std::array<InjectionPoint, 8> recent_{};
   std::uint64_t unreadable_at_ = UINT64_MAX;  // the consult after which the script's calls could not be read
   unsigned kinds_reported_ = 0;
+  std::vector<std::uint64_t> forgiven_places_;
   const Life* held_ = nullptr;
   const HolderRecord* holder_ = nullptr;
 };

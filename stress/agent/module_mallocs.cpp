@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <bit>
+
 #include "stress/agent/agent.h"
 #include "stress/agent/machine/imports.h"
 
@@ -85,8 +87,31 @@ void* guarded_calloc(std::size_t count, std::size_t size) {
   return block != nullptr ? block : std::calloc(count, size);
 }
 
-void* guarded_realloc(void* block, std::size_t size) {
-  const Caller caller = COALMINE_CALLER();
+// A guarded block starts a page. Libc is left to judge any alignment that this does not plainly satisfy.
+void* allocate_aligned(const Caller& caller, std::size_t alignment, std::size_t size) {
+  const bool fits = std::has_single_bit(alignment) && alignment >= sizeof(void*) && alignment <= page_size;
+  return fits ? allocate_guarded(caller, size, Contents::junk) : nullptr;
+}
+
+template <void* (*original)(std::size_t, std::size_t)>
+void* guarded_aligned(std::size_t alignment, std::size_t size) {
+  void* block = allocate_aligned(COALMINE_CALLER(), alignment, size);
+  return block != nullptr ? block : original(alignment, size);
+}
+
+int guarded_posix_memalign(void** result, std::size_t alignment, std::size_t size) {
+  void* block = allocate_aligned(COALMINE_CALLER(), alignment, size);
+  if (block == nullptr) return posix_memalign(result, alignment, size);
+  *result = block;
+  return 0;
+}
+
+void* guarded_valloc(std::size_t size) {
+  void* block = allocate_aligned(COALMINE_CALLER(), page_size, size);
+  return block != nullptr ? block : valloc(size);
+}
+
+void* reallocate(const Caller& caller, void* block, std::size_t size) {
   if (block == nullptr) return allocate(caller, size);
   const std::size_t old_size = followed_size(block);
   if (old_size == 0) return std::realloc(block, size);
@@ -94,6 +119,15 @@ void* guarded_realloc(void* block, std::size_t size) {
   if (moved != nullptr) std::memcpy(moved, block, std::min(old_size, size));
   if (moved != nullptr || size == 0) Agent::Turn()->blocks.release(caller, block, old_size);
   return moved;
+}
+
+void* guarded_realloc(void* block, std::size_t size) { return reallocate(COALMINE_CALLER(), block, size); }
+
+void* guarded_reallocarray(void* block, std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  if (!__builtin_mul_overflow(count, size, &bytes)) return reallocate(COALMINE_CALLER(), block, bytes);
+  errno = ENOMEM;
+  return nullptr;
 }
 
 char* copy_text(const Caller& caller, const char* text, std::size_t length) {
@@ -129,7 +163,11 @@ void follow_malloc() {
   if (guarding == Guarding::keep) return replace_imports({replacement("free", keeping_free)});
   has_one_allocator = is_one_allocator();
   replace_imports({replacement("malloc", guarded_malloc), replacement("calloc", guarded_calloc),
-                   replacement("realloc", guarded_realloc), replacement("strdup", guarded_strdup),
+                   replacement("realloc", guarded_realloc), replacement("reallocarray", guarded_reallocarray),
+                   replacement("aligned_alloc", guarded_aligned<aligned_alloc>),
+                   replacement("memalign", guarded_aligned<memalign>),
+                   replacement("posix_memalign", guarded_posix_memalign),
+                   replacement("valloc", guarded_valloc), replacement("strdup", guarded_strdup),
                    replacement("strndup", guarded_strndup), replacement("free", guarded_free)});
 }
 

@@ -62,10 +62,19 @@ coalmine_site birthplace_of(const Turn& agent, const Caller& caller) {
 
 void count_death() { live = std::max<std::int64_t>(live - 1, 0); }
 
+// A thread that has never collected may be meant to stay paused.
+[[gnu::noinline]] int proceed_in_pause(AttachedHeap& heap) {
+  if (heap.point.context != 0) {
+    ++heap.consults_in_pause;
+    ++Turn(&heap)->process->consults_in_open_pause;
+  }
+  return COALMINE_PROCEED;
+}
+
 int consult(const Caller* caller, std::size_t bytes, unsigned abilities) {
   constexpr std::int64_t price_of_roots = 50;
   AttachedHeap* heap = own_heap();
-  if (heap->pauses > 0) return COALMINE_PROCEED;
+  if (heap->pauses > 0) return proceed_in_pause(*heap);
   const Turn agent(heap);
   if (heap->collections_open > 0) {
     ++agent->process->consults_in_open_collection;
@@ -130,12 +139,26 @@ void ready() {
   serve_forks_when_ready();
 }
 
-void pause(int change) { own_heap()->pauses = std::max(own_heap()->pauses + change, 0); }
+void pause(int change) {
+  AttachedHeap& heap = *own_heap();
+  heap.pauses = std::max(heap.pauses + change, 0);
+  if (heap.pauses > 0 || heap.consults_in_pause == 0) return;
+  const Turn agent(&heap);
+  // A forked child counts from nothing.
+  std::uint64_t& open = agent->process->consults_in_open_pause;
+  open -= std::min(open, std::exchange(heap.consults_in_pause, 0));
+}
 
 void born(const Caller* caller, void* slot, std::size_t size) {
   const Turn agent(own_heap());
   ++live;
   agent->slots.born(birthplace_of(agent, *caller), slot, size);
+}
+
+void born_unset(const Caller* caller, void* slot, std::size_t size) {
+  const Turn agent(own_heap());
+  born(caller, slot, size);
+  agent->slots.fill(slot, size);
 }
 
 int swept(const Caller* caller, void* slot, std::size_t size) {
@@ -152,8 +175,8 @@ int swept(const Caller* caller, void* slot, std::size_t size) {
 extern "C" [[gnu::visibility("default")]] const coalmine_entry_points* coalmine_entry_points_1() {
   using namespace coalmine::stress;
   static constexpr coalmine_entry_points entry_points{
-      consult, collecting, collected,        allocate, reallocate, release, ready, coalmine::stress::pause,
-      born,    swept,      adapter_interface};
+      consult, collecting, collected,         allocate,  reallocate, release, ready, coalmine::stress::pause,
+      born,    swept,      adapter_interface, born_unset};
   if (!Agent::join()) return nullptr;
   // A holder may be a structure that the runtime takes from plain malloc.
   if (Turn()->holders.is_searching()) {

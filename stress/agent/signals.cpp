@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "stress/agent/agent.h"
+#include "stress/agent/forgiveness.h"
 #include "stress/agent/machine/recovery.h"
 #include "stress/agent/machine/traps.h"
 
@@ -64,9 +65,12 @@ SignalOutcome examine(const siginfo_t& signal, ucontext_t& interrupted) {
   if (stale) {
     if (agent->watch.still_holds(*stale)) agent->slots.report_if_held(*stale, interrupted);
     agent->watch.close();
+    if (agent->plan.forgives) agent->watch.step_on(agent->slots.held.held(), interrupted);
     return SignalOutcome::absorbed;
   }
   if (signal.si_code > 0 && agent->holders.absorbs(signal, interrupted)) return SignalOutcome::absorbed;
+  if (is_fault && agent->plan.forgives && forgives_fault(*agent, signal, interrupted))
+    return SignalOutcome::absorbed;
   if (is_fault) agent->blocks.report_if_known(signal, interrupted);
   // The program's handler may change anything, or never return.
   this_threads_stepping.stop();

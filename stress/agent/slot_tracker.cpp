@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "stress/agent/agent.h"
+#include "stress/agent/forgiveness.h"
 #include "stress/agent/machine/recovery.h"
 
 // Glibc's own name for it, whatever stands in front.
@@ -47,12 +48,23 @@ bool SlotTracker::born(const coalmine_site& site, void* slot, std::size_t size) 
   return true;
 }
 
+void SlotTracker::fill(void* slot, std::size_t size) {
+  const Plan& plan = agent_.plan;
+  if (plan.guarding == Guarding::none || plan.guarding == Guarding::keep) return;
+  Life* life = held.life_of(slot);
+  if (life == nullptr) return fill_with_junk(slot, 0, size, 0);
+  if (life->is_spared) return static_cast<void>(std::memset(slot, 0, size));
+  fill_with_junk(slot, 0, size, life->serial = agent_.blocks.guarded.new_serial());
+}
+
 bool SlotTracker::swept(const Caller& caller, void* slot, std::size_t size) {
   const Death::Cause cause = this_threads_heap->sweep.cause;
   const bool is_injected = cause == Death::Cause::injected || cause == Death::Cause::injected_emergency;
   if (agent_.plan.guarding == Guarding::keep) return !is_injected;
   slot = agent_.holders.unaliased(slot);
   Life* life = held.life_of(slot);
+  if (agent_.plan.forgives && forgives(caller, slot, size, life, is_injected)) [[unlikely]]
+    return !is_injected;
   if (life != nullptr && life->is_spared) return false;
   if (life != nullptr && life->is_over && held.is_held(slot)) {
     // The program may end before the hold does.
@@ -76,6 +88,20 @@ bool SlotTracker::swept(const Caller& caller, void* slot, std::size_t size) {
   }
   if (life == nullptr || !life->is_over) agent_.blocks.overwrite(slot, size);
   held.forget(slot);
+  return true;
+}
+
+bool SlotTracker::forgives(const Caller& caller, void* slot, std::size_t size, Life* life, bool is_injected) {
+  if (life == nullptr) return true;
+  const bool was_over = life->is_over;
+  if (!forgives_death(agent_, *life, caller)) return false;
+  agent_.watch.close();
+  agent_.watch.can_step();  // for `step_on`
+  if (!is_injected) {
+    held.forget(slot);
+  } else if (!was_over) {
+    hold(caller, slot, size, false);
+  }
   return true;
 }
 
@@ -149,6 +175,11 @@ void SlotTracker::end_injected_collection(const Caller& caller, bool watches_at_
 void SlotTracker::report_if_held(const StaleAccess& access, ucontext_t& interrupted) {
   const Life* life = held.life_of(reinterpret_cast<void*>(access.slot));
   if (life == nullptr) return agent_.recorder.report_once(Incident::Kind::lead);
+  if (life->is_spared) {
+    agent_.recorder.note_forgiven(*life, access.address - access.slot, access.is_write, interrupted);
+    held.let_go_within(reinterpret_cast<void*>(access.slot), 1);
+    return;
+  }
   // A runtime that shuts down frees its pages, held slots and all.
   if (!is_inside(interrupted, &std::free) && !is_inside(interrupted, &__libc_free))
     agent_.recorder.report_access(*life, access.address - access.slot, access.is_write, interrupted);

@@ -14,6 +14,8 @@ class SlotTracker {
 
   // Says whether it is followed.
   bool born(const coalmine_site& site, void* slot, std::size_t size);
+  // With junk, just after its birth.
+  void fill(void* slot, std::size_t size);
   // Says whether it may be reused.
   bool swept(const Caller& caller, void* slot, std::size_t size);
   void moved(const Caller& caller, void* from, void* to);
@@ -35,6 +37,7 @@ class SlotTracker {
  private:
   bool hold(const Caller& caller, void* slot, std::size_t size, bool is_sought);
   void end_holds_within(void* block, std::size_t size);
+  bool forgives(const Caller& caller, void* slot, std::size_t size, Life* life, bool is_injected);
   void check_contents(const void* slot, std::size_t size, const Life& life);
 
   Agent& agent_;

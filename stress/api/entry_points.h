@@ -23,6 +23,7 @@ typedef struct coalmine_entry_points {
   void (*born)(const coalmine_caller*, void* slot, size_t size);
   int (*swept)(const coalmine_caller*, void* slot, size_t size);
   const coalmine_agent* (*agent_for)(unsigned version);
+  void (*born_unset)(const coalmine_caller*, void* slot, size_t size);
 } coalmine_entry_points;
 
 #endif

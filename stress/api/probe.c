@@ -91,6 +91,10 @@ void(coalmine_born)(void* slot, size_t size) {
   if (under_stress()) agent->born(CALLER, slot, size);
 }
 
+void(coalmine_born_unset)(void* slot, size_t size) {
+  if (under_stress()) agent->born_unset(CALLER, slot, size);
+}
+
 int(coalmine_swept)(void* slot, size_t size) { return under_stress() ? agent->swept(CALLER, slot, size) : 1; }
 
 const coalmine_agent* coalmine_agent_for(unsigned version) {

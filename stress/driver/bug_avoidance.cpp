@@ -42,8 +42,16 @@ std::set<int> BugAvoidance::keep_up_with(Run& run) {
   return pids;
 }
 
+Plan BugAvoidance::forgiving(Plan plan) const {
+  plan.forgives = true;
+  plan.avoidance_count = 0;
+  for (const std::uint64_t context : harmful_) put(plan, {context});
+  return plan;
+}
+
 bool BugAvoidance::add(const Birth& birth, const Death& sweep, std::uint64_t consult_at_use, Plan& plan) {
   const bool was_injected = sweep.was_injected();
+  if (birth.context == 0 && was_injected) harmful_.push_back(sweep.point.context);
   auto& swept = swept_[birth.context];
   swept.insert(birth.ordinal);
   const bool is_habit = swept.size() > sweeps_before_sparing_all;
@@ -51,6 +59,7 @@ bool BugAvoidance::add(const Birth& birth, const Death& sweep, std::uint64_t con
   const auto avoid = [&] { return was_injected && put(plan, {sweep.point.context}); };
   if (!is_habit && !is_repeat && avoid()) return true;
 
+  spares_a_birthplace_ |= is_habit;
   const std::uint64_t age = sweep.consult - birth.consult;
   // A pause that outlasted the use would hide a bug in whatever runs next.
   const std::uint64_t flight = std::clamp<std::uint64_t>(consult_at_use - birth.consult, 1, 2 * age + 1);

@@ -24,6 +24,11 @@ class BugAvoidance {
   // again.
   std::set<int> keep_up_with(Run& run);
 
+  bool spares_a_birthplace() const { return spares_a_birthplace_; }
+
+  // A plan that forgives stale uses in place of avoiding them. It still avoids what crashes or fails.
+  Plan forgiving(Plan plan) const;
+
  private:
   bool add(const Birth& birth, const Death& sweep, std::uint64_t consult_at_use, Plan& plan);
 
@@ -31,6 +36,8 @@ class BugAvoidance {
   // last changed for them. Those prove nothing against the change.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> started_before_;
   std::map<std::uint64_t, std::multiset<std::uint64_t>> swept_;  // the ordinals of births, by context
+  std::vector<std::uint64_t> harmful_;  // the contexts of collections that did harm to no known block
+  bool spares_a_birthplace_ = false;
 };
 
 }  // namespace coalmine::stress

@@ -5,6 +5,7 @@
 #include "stress/driver/bug_avoidance.h"
 #include "stress/driver/diagnosis.h"
 #include "stress/driver/evidence.h"
+#include "stress/driver/hidden_bugs.h"
 #include "stress/driver/reproduction.h"
 #include "system/terminal.h"
 
@@ -93,6 +94,7 @@ void run_schedule(const std::string& schedule, const ShouldPass& should_pass, Ou
     }
     progress.clear();
     if (output == Output::held) show_output(run);
+    if (diagnosis.bugs.empty()) look_for_hidden_bugs(passes, avoidances, investigation);
     if (diagnosis.complaint)
       report.checks.push_back({"the program", Verdict::bad_input, *diagnosis.complaint});
     add_evidence(report, passes, !diagnosis.bugs.empty());

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "stress/driver/cause_search.h"
-#include "stress/driver/token.h"
 
 namespace coalmine::stress {
 namespace {
@@ -101,10 +100,8 @@ bool diagnose_alone(std::vector<TroubledProcess> suspects, const Run& run, Inves
     Run repeated = runner->run(run.plan(), Output::dropped, timeout);
     if (incident != nullptr && !is_troubled(repeated)) {
       // Alone, its contexts have other counts, so the schedule may pass over the collection that mattered.
-      const InjectionPoint& latest = incident->sweep.point;
-      repeated = runner->run(
-          plan_for(Token{"", context_name(latest.context), latest.hit}.aim(), run.plan().guarding),
-          Output::dropped, timeout);
+      repeated =
+          runner->run(plan_aimed_at(incident->sweep.point, run.plan().guarding), Output::dropped, timeout);
     }
     all_recur &= incident != nullptr && has_same_crash(repeated, *incident);
     const Diagnosis diagnosis = diagnose_as_one(repeated, *runner, investigation, true);

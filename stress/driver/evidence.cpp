@@ -109,6 +109,7 @@ std::string why_injection_failed(const Session& session, Counts& counts, const T
 // What the processes of one runtime did with the calls that it was given.
 struct Wiring {
   std::uint64_t injected = 0, born = 0, freed = 0, unheard = 0;
+  int consulting = 0, left_paused = 0;  // processes
   bool has_sweeper = false;
 
   void add(const Process& process) {
@@ -116,6 +117,8 @@ struct Wiring {
     born += process.births - process.resizes;
     freed += std::max(process.guarded_frees + process.unguarded_frees, process.resizes) - process.resizes;
     unheard += process.consults_in_open_collection;
+    consulting += process.consults > 0 ? 1 : 0;
+    left_paused += process.consults_in_open_pause > 0 ? 1 : 0;
     has_sweeper |= process.freed_in_collection || (process.wired == 0 && freed > 0);
   }
 
@@ -138,6 +141,12 @@ void check_wiring(Report& report, const Session& session) {
   for (const auto& [wired, wiring] : runtimes) {
     const std::string name = wired == 0 ? "the runtime" : file_name(session.modules[wired - 1].view());
     if (const char* fault = wiring.fault()) report.checks.push_back({name, Verdict::vacuous, fault, true});
+    // One test among many may well turn the collector off for good.
+    if (wiring.left_paused > 0) {
+      report.checks.push_back({name, Verdict::vacuous,
+                               "it went on in a pause that never ended: no call of coalmine_resume",
+                               wiring.left_paused >= wiring.consulting});
+    }
   }
 }
 

@@ -1,7 +1,5 @@
 #include "stress/driver/stale_uses.h"
 
-#include "stress/driver/token.h"
-
 namespace coalmine::stress {
 namespace {
 
@@ -16,8 +14,7 @@ struct Repetition {
 std::vector<Repetition> attempts_at(const Incident& incident, const Run& run, const CommandRunner& runner) {
   Plan scheduled = run.plan_at(incident);
   scheduled.guarding = Guarding::all;
-  const InjectionPoint& point = incident.exposing_collection().point;
-  const Plan aimed = plan_for(Token{"", context_name(point.context), point.hit}.aim(), Guarding::all);
+  const Plan aimed = plan_aimed_at(incident.exposing_collection().point, Guarding::all);
   const bool can_aim = !run.is_refusal() && aimed.schedule.view() != scheduled.schedule.view();
 
   std::vector<Repetition> attempts;
@@ -65,12 +62,35 @@ Bug StaleUses::bug_of(const Run& run, const Incident& incident) {
   return build(run, incident, attempts.back());
 }
 
+void StaleUses::follow_forgiven(const Run& run, const Incident& incident) {
+  CommandRunner runner = runner_.alone(run, incident.process).value_or(runner_.like(run));
+  Plan plan = plan_aimed_at(incident.sweep.point, Guarding::all);
+  plan.forgives = true;
+  const Bug bug = findings_.stale_use(run, incident, [&](const HolderQuery& search) {
+    plan.holder_search = search;
+    return runner.run(plan, Output::dropped, time_to_repeat(run.exit.seconds));
+  });
+  if (bug.holder.is_alive) tell({incident, run}, bug);
+}
+
+bool StaleUses::knows_use(const IncidentKey& key) const {
+  return std::ranges::any_of(known_, [&](const auto& known) {
+    return known.first.birth == key.birth && known.first.use == key.use;
+  });
+}
+
+void StaleUses::tell(const IncidentKey& key, Bug bug) {
+  if (!bug.holder.identity.empty())
+    bug.finding.signature = signatures_.try_emplace(bug.holder.identity, bug.finding.signature).first->second;
+  listener_(known_.emplace(key, std::move(bug)).first->second);
+}
+
 std::vector<Bug> StaleUses::bugs_in(const Run& run) {
   const InterruptShield until_told;
   std::vector<Bug> bugs;
   for (const Incident* incident : run.stale_uses()) {
     const IncidentKey key(*incident, run);
-    if (!known_.contains(key)) listener_(known_.emplace(key, bug_of(run, *incident)).first->second);
+    if (!known_.contains(key)) tell(key, bug_of(run, *incident));
     add_distinct(bugs, known_.at(key));
   }
   return bugs;

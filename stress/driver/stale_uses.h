@@ -22,13 +22,21 @@ class StaleUses {
   // A signal does not stop this, but cuts short the runs that it makes.
   std::vector<Bug> bugs_in(const Run& run);
 
+  // Whether a block from that birthplace has been used at that place.
+  bool knows_use(const IncidentKey& key) const;
+
+  // For a use that the run forgave. It tells of a bug only if the holder shows that it is one of its own.
+  void follow_forgiven(const Run& run, const Incident& incident);
+
  private:
   Bug bug_of(const Run& run, const Incident& incident);
+  void tell(const IncidentKey& key, Bug bug);
 
   CommandRunner& runner_;
   FindingBuilder& findings_;
   const BugListener& listener_;
   std::map<IncidentKey, Bug> known_;
+  std::map<std::string, std::string> signatures_;  // by HolderStory::identity
 };
 
 }  // namespace coalmine::stress

@@ -53,6 +53,7 @@ struct Plan {
   FixedText<64> schedule;
   Guarding guarding;
   std::uint64_t last_injection;  // the ordinal after which nothing is injected
+  bool forgives;                 // see forgiveness.h
   bool checks_leaks;
   bool refuses_when_ready;  // a refusal waits for the end of start-up
   ForkedRefusalPlan forked_refusals;

@@ -2,9 +2,21 @@
  * command writes the header, and the preloaded library appends the records. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COALMINE_PROCESS_LOG_VARIABLE "COALMINE_PROCESS_LOG"
+
+/* Beside the log is a file of the variables that the command adds, each ending in a zero byte. */
+#define COALMINE_VARIABLES_SUFFIX "-variables"
+
+/* Whether the command extends this NAME=VALUE after a colon. If not, it puts a value aside as COALMINE_NAME.
+ */
+static inline bool coalmine_is_list_variable(const char* variable) {
+  return strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 ||
+         strncmp(variable + 1, "SAN_OPTIONS=", strlen("SAN_OPTIONS=")) == 0;
+}
 
 struct coalmine_file_id {
   uint64_t device, inode;

@@ -55,7 +55,7 @@ struct Death {
 
 // Where the pointer that was used had been when its block died.
 struct HolderRecord {
-  enum class Kind { unknown, local, global, field, unfollowed_memory };
+  enum class Kind { unknown, local, global, per_thread, field, unfollowed_memory };
   Kind kind;
 
   // A local's function and its callers. If it had been handed the pointer, they start at the one that took it
@@ -67,10 +67,11 @@ struct HolderRecord {
   std::uint32_t function_size;  // in bytes of code
   Activation callee;            // what that function was calling
 
-  ModuleAddress global;
+  ModuleAddress global;  // of a thread-local one, the offset is within its module's thread-local storage
 
   Birth owner;  // of a field. For a local: the youngest block that pointed to it too.
   std::uint64_t offset;
+  bool is_owner_dead;
   bool is_element;  // blocks from that birthplace differ in size
 
   // The last write to a field or a global, if the search asked.
@@ -79,6 +80,7 @@ struct HolderRecord {
     bool is_indexed, is_absolute;
     std::uint64_t distance;  // of the word from the address in the instruction's register
   } store;
+  bool is_past_marked;  // the collector read the elements just before it, if the search asked
 };
 
 struct Incident {
@@ -130,7 +132,7 @@ struct Process {
   std::uint64_t consults, requests, injected, injected_young, injected_since_ready, refusals;
   std::uint64_t births, guarded_frees, unguarded_frees;
   // For a runtime that calls <coalmine/probe.h>. Each resize is also a birth and a free.
-  std::uint64_t resizes, consults_in_open_collection;
+  std::uint64_t resizes, consults_in_open_collection, consults_in_open_pause;
   bool freed_in_collection;
   FixedText<400> command;  // each word ends in a zero byte
 

@@ -1,7 +1,5 @@
 #include "fuzz/programs/survey/module_words.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cstring>
@@ -9,6 +7,7 @@
 
 #include "fuzz/programs/outline.h"
 #include "fuzz/programs/test_files.h"
+#include "system/elf_file.h"
 #include "system/files.h"
 
 namespace coalmine {
@@ -16,26 +15,14 @@ namespace {
 
 constexpr std::size_t most_words = 400;
 
-std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()), size);
-}
-
-template <typename Header>
-Header header_at(std::string_view bytes, std::uint64_t offset) {
-  Header header{};
-  part_of(bytes, offset, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
-  return header;
-}
-
 std::vector<std::string> constants_in(std::string_view object) {
   std::vector<std::string> strings;
-  const auto file = header_at<Elf64_Ehdr>(object, 0);
-  for (unsigned i = 0; i < file.e_shnum; ++i) {
-    const auto section = header_at<Elf64_Shdr>(object, file.e_shoff + i * sizeof(Elf64_Shdr));
+  const ElfFile file(object);
+  for (const Elf64_Shdr& section : file.sections()) {
     if (section.sh_type != SHT_PROGBITS ||
         (section.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) != SHF_ALLOC)
       continue;
-    for (std::string_view rest = part_of(object, section.sh_offset, section.sh_size); !rest.empty();) {
+    for (std::string_view rest = file.contents_of(section); !rest.empty();) {
       strings.emplace_back(rest.substr(0, rest.find('\0')));
       rest.remove_prefix(std::min(strings.back().size() + 1, rest.size()));
     }

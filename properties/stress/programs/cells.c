@@ -72,7 +72,7 @@ APART static Cell* allocate(void) {
   Cell* cell = is_paged ? free_cells : hides_births ? malloc(sizeof *cell) : coalmine_malloc(sizeof *cell);
   if (!cell) abort();
   if (is_paged) free_cells = cell->next;
-  if (is_paged && !hides_births) coalmine_born(&cell->body, sizeof cell->body);
+  if (is_paged && !hides_births) coalmine_born_unset(&cell->body, sizeof cell->body);
   cell->next = cells;
   cell->is_marked = 0;
   return cells = cell;
@@ -225,6 +225,52 @@ APART static void half_made(void) {
   cell->body.child = box(17);
 }
 
+/* Whoever calls these, each value is born in one context and swept in another. */
+APART static Cell* literal(void) { return box(22); }
+APART static void safe_place(void) { result = box(23)->body.number; }
+
+static Cell* volatile last_key, * volatile last_value;
+
+APART static void use_key(void) { result = last_key->body.number; }
+APART static void use_value(void) { result = last_value->body.number + 1; }
+
+static volatile int rounds = 16;
+
+/* Only the last round loses its value in the second way. */
+APART static void loses_literals_in_two_ways(void) {
+  for (int i = 1; i <= rounds; ++i) {
+    Cell* volatile* const holder = i < rounds ? &last_key : &last_value;
+    void (*volatile const use)(void) = i < rounds ? use_key : use_value;
+    *holder = literal();
+    safe_place();
+    use();
+  }
+}
+
+APART static void loses_two_at_once(void) {
+  last_key = rooted(box(24));
+  last_value = rooted(box(25));
+  root_count -= 2;
+  safe_place(), use_key(), use_value(), result = 0;
+}
+
+APART static void loses_a_chain(void) {
+  Cell* head = last_key = rooted(box(26));
+  head->body.child = box(27);
+  --root_count;
+  safe_place(), use_key(), result = last_key->body.child->body.number;
+}
+
+APART static Cell* make_other_table(void) { return rooted(box(28)); }
+
+APART static void field_of_two_makers(void) {
+  Cell* table = make_table();
+  fill_cache(table), box(29), look_up(table);
+  table = make_other_table();
+  fill_cache(table), box(30), look_up(table);
+  result = 0;
+}
+
 #define WORD(function) {#function, function}
 
 int main(int argc, char** argv) {
@@ -249,7 +295,13 @@ int main(int argc, char** argv) {
                WORD(dispatch),
                WORD(global),
                WORD(field),
-               WORD(half_made)};
+               WORD(half_made),
+               WORD(loses_literals_in_two_ways),
+               WORD(loses_two_at_once),
+               WORD(loses_a_chain),
+               WORD(field_of_two_makers),
+               {"pause", coalmine_pause},
+               {"resume", coalmine_resume}};
   for (int i = 1; i < argc; ++i) {
     is_paged |= strcmp(argv[i], "paged") == 0;
     hides_births |= strcmp(argv[i], "hides_births") == 0;

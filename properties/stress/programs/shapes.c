@@ -2,6 +2,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <lualib.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,6 +156,35 @@ static int copy_name(lua_State* state) {
   return 1;
 }
 
+APART static int with_suffix(lua_State* state, const char* suffix) {
+  const char* text = luaL_tolstring(state, 1, NULL);
+  lua_pop(state, 1);
+  lua_newtable(state);
+  lua_pushfstring(state, "%s%s", text, suffix);
+  return 1;
+}
+
+static int shout(lua_State* state) { return with_suffix(state, "!") - 1; }
+static int ask(lua_State* state) { return with_suffix(state, "?") - 1; }
+
+APART static void* allocate_by(const char* way) {
+  void* volatile nothing = NULL;
+  void* block = NULL;
+  if (strcmp(way, "aligned_alloc") == 0) block = aligned_alloc(64, 128);
+  if (strcmp(way, "memalign") == 0) block = memalign(64, 128);
+  if (strcmp(way, "valloc") == 0) block = valloc(128);
+  if (strcmp(way, "reallocarray") == 0) block = reallocarray(nothing, 2, 64);
+  if (!block && posix_memalign(&block, 64, 128) != 0) abort();
+  return block;
+}
+
+static int reuse_buffer(lua_State* state) {
+  unsigned char* volatile buffer = memset(allocate_by(luaL_checkstring(state, 1)), 1, 128);
+  free(buffer);
+  lua_pushinteger(state, buffer[100]);  // NOLINT(clang-analyzer-unix.Malloc): this is the mistake
+  return 1;
+}
+
 static void* allocate_nothing(void* data, void* block, size_t old_size, size_t size) {
   (void)data, (void)block, (void)old_size, (void)size;
   return NULL;
@@ -186,16 +216,29 @@ static int in_thread(lua_State* state) {
 #define EXPORT(function) {#function, function}
 
 int luaopen_shapes(lua_State* state) {
-  static const luaL_Reg functions[] = {EXPORT(configure),       EXPORT(separator),
-                                       EXPORT(new_reader),      EXPORT(read_byte),
-                                       EXPORT(new_cursor),      EXPORT(tell),
-                                       EXPORT(join_names),      EXPORT(describe),
-                                       EXPORT(reject_key),      EXPORT(run_arguments),
-                                       EXPORT(start_worker),    EXPORT(worker_status),
-                                       EXPORT(register_reader), EXPORT(registered_position),
-                                       EXPORT(sort_numbers),    EXPORT(wrap_text),
-                                       EXPORT(copy_name),       EXPORT(in_thread),
-                                       EXPORT(swap_allocator),  {NULL, NULL}};
+  static const luaL_Reg functions[] = {EXPORT(configure),
+                                       EXPORT(separator),
+                                       EXPORT(new_reader),
+                                       EXPORT(read_byte),
+                                       EXPORT(new_cursor),
+                                       EXPORT(tell),
+                                       EXPORT(join_names),
+                                       EXPORT(describe),
+                                       EXPORT(reject_key),
+                                       EXPORT(run_arguments),
+                                       EXPORT(start_worker),
+                                       EXPORT(worker_status),
+                                       EXPORT(register_reader),
+                                       EXPORT(registered_position),
+                                       EXPORT(sort_numbers),
+                                       EXPORT(wrap_text),
+                                       EXPORT(copy_name),
+                                       EXPORT(in_thread),
+                                       EXPORT(swap_allocator),
+                                       EXPORT(shout),
+                                       EXPORT(ask),
+                                       EXPORT(reuse_buffer),
+                                       {NULL, NULL}};
   luaL_newlib(state, functions);
   return 1;
 }

@@ -2,6 +2,7 @@
 #include <coalmine/probe.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define APART __attribute__((noinline))
 
@@ -137,6 +138,13 @@ APART static void open_scope(void) { current_scope = new_object("scope"); }
 APART static void resolve(void) { result = current_scope->text[0]; }
 APART static void resolves(void) { open_scope(), new_object("name"), resolve(), result = 0; }
 
+APART static void follow_jump(Object* volatile* table) { result = table[0]->text[0]; }
+
+APART static void jumps(void) {
+  Object* volatile* table = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  table[0] = new_object("target"), new_object("work"), follow_jump(table), result = 0;
+}
+
 static const uint64_t object_tag = 0xfffc000000000000;
 
 APART static uint64_t boxed(const char* text) { return object_tag | (uintptr_t)new_object(text); }
@@ -174,9 +182,9 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {CASE(build_list), CASE(looks_up_names), CASE(unwinds),    CASE(joins),
-               CASE(compile),    CASE(copies),         CASE(open_ports), CASE(writes),
-               CASE(resolves),   CASE(add_boxed),      CASE(split_once), CASE(loads_constants)};
+  } cases[] = {CASE(build_list), CASE(looks_up_names),  CASE(unwinds), CASE(joins),    CASE(compile),
+               CASE(copies),     CASE(open_ports),      CASE(writes),  CASE(resolves), CASE(add_boxed),
+               CASE(split_once), CASE(loads_constants), CASE(jumps)};
   new_machine();
   push(new_object("globals"));
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; ++i) {

@@ -23,6 +23,8 @@ function cases.register_reader()
 end
 function cases.wrap_text() local reader = m.wrap_text(fresh()) work() m.read_byte(reader) end
 function cases.copy_name() m.copy_name "name" end
+function cases.shares_a_helper() m.shout(1.5) m.ask(2.5) end
+function cases.reuse_buffer() m.reuse_buffer(os.getenv "WAY") end
 function cases.sort_numbers() m.sort_numbers() end
 
 cases[arg[2]]()

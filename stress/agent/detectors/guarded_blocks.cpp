@@ -63,7 +63,7 @@ void* GuardedBlocks::allocate(std::size_t size, PageSource source) {
   if (block == nullptr) return nullptr;
   const auto [entry, is_new] = lives_.try_emplace(reinterpret_cast<std::uintptr_t>(block));
   entry->second.birth.size = size;
-  entry->second.serial = ++serials_;
+  entry->second.serial = new_serial();
   entry->second.is_from_malloc = is_from_malloc;
   live_ += is_new ? 1 : 0;
   return block;
@@ -144,12 +144,7 @@ const Life* GuardedBlocks::around(std::uintptr_t address, std::uint64_t& offset)
 }
 
 const Life* GuardedBlocks::with_serial(std::uint32_t serial) const {
-  const Life* newest = nullptr;
-  for (const auto& [start, life] : lives_) {
-    if (life.serial % junk_serials == serial && (newest == nullptr || life.serial > newest->serial))
-      newest = &life;
-  }
-  return newest;
+  return newest_with_serial(lives_, serial);
 }
 
 void GuardedBlocks::prepare_for_leak_checker() {

@@ -58,6 +58,7 @@ class GuardedBlocks {
   // The block, live or sealed, whose pages have this address.
   const Life* around(std::uintptr_t address, std::uint64_t& offset) const;
   const Life* with_serial(std::uint32_t serial) const;
+  std::uint32_t new_serial() { return ++serials_; }
 
   // A leak checker would fault on a sealed block of malloc's, and miss the pointers in a live one of the
   // kernel's.

@@ -27,6 +27,7 @@ class HeldSlots {
   Life& follow(void* slot) { return lives_[reinterpret_cast<std::uintptr_t>(slot)]; }
   Life* life_of(void* slot);
   const Life* around(std::uintptr_t address, std::uint64_t& offset) const;  // slow
+  const Life* with_serial(std::uint32_t serial) const { return newest_with_serial(lives_, serial); }
   void forget(void* slot);
 
   // Says whether there was room.

@@ -39,6 +39,13 @@ bool Watch::open(Way way, std::span<const HeldSlot> slots, std::int64_t accesses
   return true;
 }
 
+void Watch::step_on(std::span<const HeldSlot> slots, ucontext_t& interrupted) {
+  constexpr std::int64_t accesses = 300;
+  if (slots.empty() || !can_step()) return;
+  open(Way::steps, slots, accesses);
+  interrupted.uc_mcontext.gregs[REG_EFL] |= trap_flag;
+}
+
 void Watch::close() {
   pages_.close();
   if (stepped_thread_.exchange(0) == pthread_self()) this_threads_stepping.stop();

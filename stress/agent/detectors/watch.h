@@ -19,6 +19,9 @@ class Watch final : StepObserver {
   void close();
   bool is_open() const { return pages_.is_open() || stepped_thread_ != 0; }
 
+  // Goes on by steps after an access that it has stopped. Call `can_step` beforehand, outside any handler.
+  void step_on(std::span<const HeldSlot> slots, ucontext_t& interrupted);
+
   bool can_step() { return works(Way::steps); }
   // A page watch would end at the first fault that is not its own.
   void only_step() { works_[static_cast<std::size_t>(Way::pages)] = false; }

@@ -1,5 +1,6 @@
 #include "stress/agent/holders/holder_finder.h"
 
+#include <link.h>
 #include <sys/mman.h>
 
 #include <map>
@@ -20,6 +21,26 @@ constexpr std::size_t word_size = sizeof(std::uintptr_t);
 
 std::uintptr_t& word_at(std::uintptr_t place) { return *reinterpret_cast<std::uintptr_t*>(place); }
 
+// If the place is in this thread's variables: its offset there, and an address in the module that they belong
+// to.
+struct ThreadLocalPlace {
+  std::uintptr_t offset;
+  const void* in_module;
+};
+
+std::optional<ThreadLocalPlace> as_thread_local(std::uintptr_t place) {
+  const auto visit = [](dl_phdr_info* module, std::size_t, void* data) {
+    auto& sought = *static_cast<ThreadLocalPlace*>(data);
+    const std::uintptr_t offset = sought.offset - reinterpret_cast<std::uintptr_t>(module->dlpi_tls_data);
+    for (const Elf64_Phdr& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+      if (segment.p_type == PT_TLS && offset < segment.p_memsz) sought = {offset, module->dlpi_phdr};
+    }
+    return sought.in_module != nullptr ? 1 : 0;
+  };
+  ThreadLocalPlace found{place, nullptr};
+  return dl_iterate_phdr(visit, &found) != 0 ? std::optional(found) : std::nullopt;
+}
+
 }  // namespace
 
 HolderFinder::HolderFinder(Agent& agent) : agent_(agent), search_(agent.plan.holder_search) {}
@@ -38,20 +59,21 @@ void HolderFinder::born(const Life& life, void* block, const Caller& caller) {
     trail_.note_birth(reinterpret_cast<std::uintptr_t>(block), caller.sp, caller.pc - 1);
   if (life.birth.context == search_.owner_context && life.birth.ordinal == search_.owner_ordinal &&
       search_.owner_offset < life.birth.size && agent_.blocks.guarded.life_of(block) == &life) {
-    watch_stores(reinterpret_cast<std::uintptr_t>(block) + search_.owner_offset);
+    watch_stores(reinterpret_cast<std::uintptr_t>(block));
   } else if (life.birth.context == search_.birth_context && life.birth.ordinal == search_.birth_ordinal) {
     const Module* module = agent_.modules.with_path(search_.owner_module.view());
     if (module != nullptr && search_.owner_context == 0 && search_.owner_offset != 0)
-      watch_stores(module->base + search_.owner_offset);
+      watch_stores(module->base);
   }
 }
 
-void HolderFinder::watch_stores(std::uintptr_t word) {
+void HolderFinder::watch_stores(std::uintptr_t owner) {
   stay_first_at_faults();
-  stores_.open(word);
+  stores_.open(owner + search_.owner_offset, owner);
 }
 
 void HolderFinder::collected() {
+  stores_.watch_marking(false);
   if (is_following()) trail_.go_on();
   holder_.kind = HolderRecord::Kind::unknown;  // the sweeper may have read a slot's header
 }
@@ -73,6 +95,7 @@ void HolderFinder::alias_pointers(const Life& life, void* block, std::size_t hea
   size_ = header + life.birth.size;
   trail_.settle(start_, size_);
   stores_.close_within(nullptr, SIZE_MAX);
+  holder_.is_past_marked = stores_.is_past_marked();
   if (!stores_.saw_every_store()) holder_.store = {};
   stay_first_at_faults();
   agent_.watch.close();
@@ -229,6 +252,7 @@ Birth HolderFinder::youngest_owner() const {
 
 void HolderFinder::note_use(const Alias& used) {
   agent_.recorder.note_holder(life_, &holder_);
+  holder_.is_owner_dead = false;
   if (used.frame) {
     holder_.kind = HolderRecord::Kind::local;
     StackSnapshot& snapshot = holder_.snapshot;
@@ -241,7 +265,12 @@ void HolderFinder::note_use(const Alias& used) {
       if (frame.call && snapshot.depth < snapshot.stack.size())
         snapshot.stack[snapshot.depth++] = *frame.call;
     }
+  } else if (const auto variable = as_thread_local(used.place)) {
+    const Module* module = agent_.modules.containing(variable->in_module);
+    holder_.kind = module != nullptr ? HolderRecord::Kind::per_thread : HolderRecord::Kind::unknown;
+    if (module != nullptr) holder_.global = {module->index, static_cast<std::uint32_t>(variable->offset)};
   } else if (const Life* owner = owner_of(used.place, holder_.offset)) {
+    holder_.is_owner_dead = owner->is_over;
     holder_.kind = HolderRecord::Kind::field;
     holder_.owner = owner->birth;
     holder_.is_element = agent_.contexts.with_id(owner->birth.context).sizes_differ;

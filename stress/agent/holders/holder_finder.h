@@ -29,7 +29,10 @@ class HolderFinder {
   }
   void born(const Life& life, void* block, const Caller& caller);
   void releasing(const void* block, std::size_t size) { stores_.close_within(block, size); }
-  void collecting() { trail_.stop(); }
+  void collecting() {
+    trail_.stop();
+    stores_.watch_marking(true);
+  }
   void collected();
 
   // Whether this life, which has just ended, is the one.
@@ -47,7 +50,7 @@ class HolderFinder {
   };
 
   void approach(const StackContext& context);
-  void watch_stores(std::uintptr_t word);
+  void watch_stores(std::uintptr_t owner);
   void alias_in_stack(const Caller& caller);
   void alias_in_memory();
   void alias(std::uintptr_t place, std::optional<std::size_t> frame);

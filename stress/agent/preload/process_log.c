@@ -18,6 +18,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "stress/agent/preload/inheritance.h"
 #include "stress/agent/preload/restart.h"
 
 enum {
@@ -190,6 +191,7 @@ __attribute__((constructor(101))) static void log_process(int argument_count, ch
   next_exit = dlsym(RTLD_NEXT, "_exit");
   if (!path || strlen(path) >= sizeof log_path || argument_count == 0) return;
   stpcpy(log_path, path);
+  pass_on_variables_of(log_path);
   origin = getpid();
 
   struct coalmine_log_header header;

@@ -87,21 +87,21 @@ Finding FindingBuilder::unset_field(const Run& run, const Incident& incident) {
   return finding;
 }
 
-Finding FindingBuilder::freed_block(const Run& run, const Incident& incident, const Repeat& repeat) {
+HolderStory FindingBuilder::holder_of(const Run& run, const Incident& incident, const Repeat& repeat) {
+  if (incident.was_never_set) return {};
+  if (!incident.blames_collection()) return find_holder(run, incident, repeat, symbolizer_);
+  const Calls collection = symbolizer_.calls_in(incident.collection.snapshot, run.session());
+  const std::string place =
+      name_of(Blame(symbolizer_, run.session(), incident.process).allocating(collection));
+  return {place, fmt::format("a collection ran in {} while a reachable object still pointed to it", place),
+          moment_of(incident.collection, collection)};
+}
+
+Finding FindingBuilder::freed_block(const Run& run, const Incident& incident, const HolderStory& holder) {
   const Session& session = run.session();
   const auto calls_in = [&](const StackSnapshot& snapshot) {
     return symbolizer_.calls_in(snapshot, session);
   };
-  HolderStory holder;
-  if (incident.blames_collection()) {
-    const Calls collection = calls_in(incident.collection.snapshot);
-    holder.place = name_of(Blame(symbolizer_, session, incident.process).allocating(collection));
-    holder.sentence =
-        fmt::format("a collection ran in {} while a reachable object still pointed to it", holder.place);
-    holder.moment = moment_of(incident.collection, collection);
-  } else {
-    holder = find_holder(run, incident, repeat, symbolizer_);
-  }
   const Access access = access_of(incident);
   const char* end = incident.sweep.was_moved                        ? "a collection moved it"
                     : incident.sweep.cause == Death::Cause::release ? "it was freed"
@@ -119,12 +119,14 @@ Finding FindingBuilder::freed_block(const Run& run, const Incident& incident, co
 }
 
 Bug FindingBuilder::stale_use(const Run& run, const Incident& incident, const Repeat& repeat) {
-  Bug bug{incident.was_never_set ? unset_field(run, incident) : freed_block(run, incident, repeat),
+  const HolderStory holder = holder_of(run, incident, repeat);
+  Bug bug{incident.was_never_set ? unset_field(run, incident) : freed_block(run, incident, holder),
           run,
           incident.exposing_collection(),
           incident.birth,
           incident.process,
-          incident.consult};
+          incident.consult,
+          holder};
   add_notes(bug);
   return bug;
 }

@@ -16,6 +16,7 @@ struct Bug {
   Birth birth{};  // its context is 0 if no block is known
   std::uint32_t process = 0;
   std::uint64_t consult_at_use = 0;
+  HolderStory holder{};
 };
 
 // Keeps the first of each signature.
@@ -36,7 +37,8 @@ class FindingBuilder {
   Symbolizer& symbolizer() { return symbolizer_; }
 
  private:
-  Finding freed_block(const Run& run, const Incident& incident, const Repeat& repeat);
+  Finding freed_block(const Run& run, const Incident& incident, const HolderStory& holder);
+  HolderStory holder_of(const Run& run, const Incident& incident, const Repeat& repeat);
   Finding unset_field(const Run& run, const Incident& incident);
   Bug after_mark(const Run& run, FindingKind kind, const std::string& effect, const Incident* incident);
   void add_notes(Bug& bug) const;

@@ -59,13 +59,15 @@ class Teller {
         user_(std::move(user)) {}
 
   HolderStory tell() {
-    const auto of_kind = [](const char* kind, HolderStory story) {
+    const auto of_kind = [&](const char* kind, HolderStory story) {
       story.kind = kind;
+      story.is_alive = !holder_.is_owner_dead;
       return story;
     };
     switch (holder_.kind) {
       case HolderRecord::Kind::local: return of_kind("local", local());
       case HolderRecord::Kind::global: return of_kind("global", global());
+      case HolderRecord::Kind::per_thread: return of_kind("global", per_thread());
       case HolderRecord::Kind::field: return of_kind("field", field());
       case HolderRecord::Kind::unfollowed_memory:
         return by_use("it was held in memory whose birth was not seen");
@@ -94,10 +96,12 @@ class Teller {
     const StackFrame& source = holder->source;
     HolderStory story{name_of(holder), "it was held by a local of " + name_of(holder)};
     if (source.line > 0) story.sentence += fmt::format(" ({}:{})", file_name(source.file), source.line);
-    // The same helper may serve many functions, and then one bug has several names.
+    // The same helper may serve many functions.
     if (const ResolvedCall& own = calls.front();
-        own.source.function.empty() && !source.function.empty() && own.module == holder->module)
+        own.source.function.empty() && !source.function.empty() && own.module == holder->module) {
       story.sentence += "'s helper " + name_of(own);
+      if (holder_.was_followed) story.identity = name_of(own);
+    }
     // Scripts have no name for a callback, but they do for the function that set up its data.
     if (const auto maker = blame_.user(symbolizer_.calls_in(holder_.owner.snapshot, session_));
         source.function.empty() && maker && maker->is_called_by_script && maker->module == holder->module) {
@@ -147,6 +151,7 @@ class Teller {
     const std::string module(session_.modules[holder_.global.module].view());
     if (blame_.is_library(module)) return in_memory_of(module);
     const std::optional<GlobalVariable> variable = symbolizer_.variable_at(module, holder_.global.offset);
+    if (const auto story = popped(variable ? variable->size : 0)) return *story;
     std::string name = variable ? without_suffix(variable->name)
                                 : fmt::format("{}+{:#x}", file_name(module), holder_.global.offset);
     // Each field of a structure is a bug of its own, and the elements of an array are one.
@@ -158,6 +163,39 @@ class Teller {
             stored()};
   }
 
+  HolderStory per_thread() {
+    const std::string module(session_.modules[holder_.global.module].view());
+    if (blame_.is_library(module)) return in_memory_of(module);
+    const std::string name =
+        without_suffix(thread_local_at(module, holder_.global.offset)
+                           .value_or(fmt::format("{}+tls+{:#x}", file_name(module), holder_.global.offset)));
+    return {name, fmt::format("it was held in the thread-local {}, which the collector does not mark", name)};
+  }
+
+  // A stack serves every function, so the one to blame is the one that ran from the collection to the use.
+  std::optional<HolderStory> popped(std::uint64_t owner_size) {
+    // A bare pointer may also be to a field, but then the owner is seldom this large.
+    constexpr std::uint64_t smallest_stack = 256;
+    if (!holder_.is_past_marked || incident_.in_collection ||
+        (!holder_.store.is_indexed && owner_size < smallest_stack))
+      return std::nullopt;
+    const auto collected = incident_.sweep.snapshot.calls();
+    for (const Activation& call : incident_.use.calls()) {
+      const auto same = std::ranges::find(collected, call.frame, &Activation::frame);
+      if (same == collected.end() || same->function != call.function) continue;
+      const Calls then = symbolizer_.calls_in({same, 1}, session_);
+      const auto depth = std::max<std::ptrdiff_t>(
+          1, static_cast<std::ptrdiff_t>(shared_depth(then, symbolizer_.calls_in({&call, 1}, session_))));
+      if (then.empty() || blame_.is_interpreter(then.back()) || blame_.is_library(then.back())) break;
+      const std::string name = name_of(then.end()[-depth]);
+      return HolderStory{
+          name,
+          fmt::format("it had been popped from a stack that the collector marks, and {} still used it", name),
+          stored()};
+    }
+    return std::nullopt;
+  }
+
   HolderStory field() {
     const Calls born = symbolizer_.calls_in(holder_.owner.snapshot, session_);
     const bool is_librarys = !born.empty() && blame_.is_library(born.front().module) &&
@@ -166,6 +204,8 @@ class Teller {
         !born.empty() && !blame_.has_module_code(born) && user_ && !blame_.is_interpreter(*user_);
     if (is_librarys || is_interpreters) return in_memory_of(born.front().module);
 
+    if (const auto story = popped(holder_.owner.size)) return *story;
+
     // A bare pointer that reaches past any header has been moved along an array.
     constexpr std::uint64_t largest_header = 40;
     const HolderRecord::Store& store = holder_.store;
@@ -173,12 +213,18 @@ class Teller {
         holder_.is_element || store.is_indexed ||
         (store.snapshot.depth > 0 && store.distance == 0 && holder_.offset > largest_header);
     const std::string maker = maker_of(born);
-    return {is_element ? maker + "[]" : fmt::format("{}[{}]", maker, holder_.offset),
-            fmt::format("it was held at offset {} of a block born in {}", holder_.offset, maker),
-            moment_at(
-                "held",
-                fmt::format("at byte {} of {} bytes that were born here", holder_.offset, holder_.owner.size),
-                holder_.owner.snapshot, born)};
+    HolderStory story{is_element ? maker + "[]" : fmt::format("{}[{}]", maker, holder_.offset),
+                      fmt::format("it was held at offset {} of a block born in {}", holder_.offset, maker),
+                      moment_at("held",
+                                fmt::format("at byte {} of {} bytes that were born here", holder_.offset,
+                                            holder_.owner.size),
+                                holder_.owner.snapshot, born)};
+    // Blocks from several makers are of one type if one instruction sets this field in them.
+    if (const Calls storing = symbolizer_.calls_in(store.snapshot, session_);
+        !is_element && store.distance != 0 && !storing.empty() && !blame_.is_library(storing.front()) &&
+        !blame_.is_interpreter(storing.front()))
+      story.identity = fmt::format("{}+{:#x}", storing.front().module, store.snapshot.stack[0].at.offset);
+    return story;
   }
 
   // A helper that allocates for many callers is not the maker, if its caller goes on to fill the field.
@@ -230,7 +276,9 @@ HolderStory find_holder(const Run& run, const Incident& incident, const RepeatWi
     const bool asked_for_store = search.owner_offset != 0 || search.owner_context != 0;
     const HolderRecord holder = same != uses.end() ? (*same)->holder : HolderRecord{};
     if (holder.kind != HolderRecord::Kind::unknown) best = again, found = *same;
-    if (asked_for_store || holder.kind == HolderRecord::Kind::unfollowed_memory) break;
+    if (asked_for_store || holder.kind == HolderRecord::Kind::unfollowed_memory ||
+        holder.kind == HolderRecord::Kind::per_thread)
+      break;
     if (same == uses.end()) continue;
     const HolderQuery last = std::exchange(search, search_for(**same, again.session()));
     if (holder.kind == HolderRecord::Kind::local &&

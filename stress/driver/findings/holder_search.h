@@ -15,7 +15,11 @@ struct HolderStory {
   std::string place;     // for the signature
   std::string sentence;  // "it was held by a local of f"
   std::optional<Moment> moment;
-  std::string kind;  // local, global or field, if it is known
+  std::string kind;       // local, global or field, if it is known
+  bool is_alive = false;  // it is known, and was not swept itself
+
+  // If it is set, holders that share it are one, whatever their places. It lasts only until a rebuild.
+  std::string identity;
 };
 
 HolderStory find_holder(const Run& run, const Incident& incident, const RepeatWithSearch& repeat,

@@ -1,10 +1,14 @@
 #include "stress/driver/findings/symbolizer.h"
 
+#include <cxxabi.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <sstream>
+
+#include "system/elf_file.h"
+#include "system/files.h"
 
 namespace coalmine::stress {
 namespace {
@@ -26,6 +30,13 @@ std::string find_symbolizer() {
 nlohmann::json parsed(const std::string& answer) {
   const auto json = nlohmann::json::parse(answer, nullptr, false);
   return json.is_object() ? json : nlohmann::json::object();
+}
+
+std::string demangled(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return name != nullptr ? name.get() : symbol;
 }
 
 std::string scripts_name(const Session& session, ModuleAddress start) {
@@ -118,6 +129,23 @@ Calls Symbolizer::calls_in(std::span<const Activation> stack, const Session& ses
     }
   }
   return calls;
+}
+
+std::optional<std::string> thread_local_at(const std::string& module, std::uint64_t offset) {
+  const std::string bytes = access(module.c_str(), R_OK) == 0 ? read_file(module) : "";
+  const ElfFile file(bytes);
+  const std::vector<Elf64_Shdr> sections = file.sections();
+  for (const Elf64_Shdr& table : sections) {
+    if ((table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) || table.sh_link >= sections.size())
+      continue;
+    const std::string_view names = file.contents_of(sections[table.sh_link]);
+    for (const Elf64_Sym& symbol : ElfFile::records_in<Elf64_Sym>(file.contents_of(table))) {
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_shndx != SHN_UNDEF &&
+          offset - symbol.st_value < symbol.st_size && symbol.st_name < names.size())
+        return demangled(&names[symbol.st_name]);
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<StackFrame> readable(const Calls& calls) {

@@ -50,6 +50,10 @@ class Symbolizer {
   std::map<std::pair<std::string, std::uint64_t>, Calls> known_;
 };
 
+// The name of the variable at this offset in a module's thread-local storage. Llvm-symbolizer leaves those
+// out.
+std::optional<std::string> thread_local_at(const std::string& module, std::uint64_t offset);
+
 // For a reader: a run of nameless frames in one module becomes one line.
 std::vector<StackFrame> readable(const Calls& calls);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <fstream>
 #include <set>
 
 #include "stress/api/entry_points.h"
@@ -25,18 +26,15 @@ std::optional<std::string> users_value(const std::string& name, const Run& run) 
   return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
-// Adds to a list that the user may have begun.
-void extend(Environment& environment, const Run& run, const char* name, const std::string& more) {
-  std::string& list = environment.try_emplace(name, users_value(name, run).value_or("")).first->second;
-  list += (list.empty() ? "" : ":") + more;
-}
+bool is_list(const std::string& name) { return coalmine_is_list_variable((name + '=').c_str()); }
 
-// Undoes `extend`, in a list that the command has added to as well.
+// Takes out what Coalmine added to a list that the command has changed since.
 std::string without_extension(std::string list, const std::string& name, const Run& run) {
   const std::string users = users_value(name, run).value_or("");
   const std::string& given = run.environment.at(name);
   const std::string ours =
       !users.empty() && given.starts_with(users + ':') ? given.substr(users.size() + 1) : given;
+  if (list == ours) return {};
   for (const std::string& part : {':' + ours, ours + ':'}) {
     if (const std::size_t start = list.find(part); start != std::string::npos)
       return list.erase(start, part.size());
@@ -44,38 +42,32 @@ std::string without_extension(std::string list, const std::string& name, const R
   return list;
 }
 
-void load_adapters(Environment& environment, const Run& run) {
+void load_adapters(Environment& environment) {
   for (const RuntimeDescription& runtime : runtime_descriptions()) {
     if (runtime.is_built && !runtime.loaded_beside.empty())
       environment[COALMINE_ADAPTERS_VARIABLE] +=
           fmt::format("{}={}\n", runtime.loaded_beside, runtime.adapter);
-    for (const auto& [name, value] : runtime.environment) {
-      environment[name] = value;
-      const auto users = users_value(name, run);
-      if (users && users != value) environment["COALMINE_" + name] = *users;
-    }
+    for (const auto& [name, value] : runtime.environment) environment[name] = value;
   }
 }
 
-}  // namespace
-
-Environment environment_for(const Run& run, bool preloads_leak_checker) {
+// What a process needs if the user has set nothing.
+Environment own_variables(const Run& run, bool preloads_leak_checker) {
   const std::filesystem::path agent = installed_part("libexec/coalmine/agent.so");
   Environment environment{{COALMINE_AGENT_VARIABLE, agent},
                           {session_variable, run.file("session")},
                           {COALMINE_PROCESS_LOG_VARIABLE, run.file("processes")}};
-  load_adapters(environment, run);
+  load_adapters(environment);
   if (run.plan().holder_search.birth_context != 0) environment[COALMINE_EARLY_VARIABLE] = "1";
 
   if (run.plan().checks_leaks) {
-    if (preloads_leak_checker) extend(environment, run, "LD_PRELOAD", "liblsan.so.0");
     // The agent asks for the check, so that shells and test runners are left alone.
-    extend(environment, run, "LSAN_OPTIONS",
-           fmt::format("detect_leaks=1:leak_check_at_exit=0:symbolize=0:malloc_context_size=2:"
-                       "allocator_may_return_null=1:stack_trace_format='@%o %m':log_path='{}'",
-                       run.file("leaks").string()));
+    environment["LSAN_OPTIONS"] = fmt::format(
+        "detect_leaks=1:leak_check_at_exit=0:symbolize=0:malloc_context_size=2:"
+        "allocator_may_return_null=1:stack_trace_format='@%o %m':log_path='{}'",
+        run.file("leaks").string());
   } else if (run.plan().forked_refusals.count != 0) {
-    extend(environment, run, "LSAN_OPTIONS", "leak_check_at_exit=0");  // a copy may not make its calls
+    environment["LSAN_OPTIONS"] = "leak_check_at_exit=0";  // a copy may not make its calls
   }
 
   std::filesystem::path preload = installed_part("libexec/coalmine/preload.so");
@@ -83,8 +75,24 @@ Environment environment_for(const Run& run, bool preloads_leak_checker) {
     std::filesystem::create_symlink(preload, run.file("preload.so"));
     preload = run.file("preload.so");
   }
-  extend(environment, run, "LD_PRELOAD", preload);
-  extend(environment, run, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  environment["LD_PRELOAD"] = (preloads_leak_checker ? "liblsan.so.0:" : "") + preload.string();
+  environment["ASAN_OPTIONS"] = "verify_asan_link_order=0";
+  return environment;
+}
+
+}  // namespace
+
+Environment environment_for(const Run& run, bool preloads_leak_checker) {
+  Environment environment;
+  std::ofstream for_preload(run.file("processes" COALMINE_VARIABLES_SUFFIX), std::ios::binary);
+  for (const auto& [name, value] : own_variables(run, preloads_leak_checker)) {
+    for_preload << name << '=' << value << '\0';
+    environment[name] = value;
+    const auto users = users_value(name, run);
+    if (!users || name.starts_with("COALMINE_")) continue;
+    if (!is_list(name) && users != value) environment["COALMINE_" + name] = *users;
+    if (is_list(name) && !users->empty()) environment[name] = *users + ':' + value;
+  }
   if (!run.alone) return environment;
 
   for (const auto& [name, value] : run.alone->settings) {
@@ -103,9 +111,7 @@ Settings settings_of(const LoggedProcess& process, const Run& run) {
     if (given == run.environment.end()) {
       settings[name] = value;
     } else if (*value != given->second) {
-      settings[name] = name.ends_with("SAN_OPTIONS") || name == "LD_PRELOAD"
-                           ? without_extension(*value, name, run)
-                           : *value;
+      settings[name] = is_list(name) ? without_extension(*value, name, run) : *value;
     } else if (run.alone && run.alone->settings.contains(name)) {
       settings[name] = run.alone->settings.at(name);
     }

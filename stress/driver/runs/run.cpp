@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "stress/driver/secrets.h"
+#include "stress/driver/token.h"
 
 namespace coalmine::stress {
 
@@ -16,6 +17,10 @@ Plan plan_for(std::string_view schedule, Guarding guarding) {
   plan.last_injection = UINT64_MAX;
   plan.command_pid = getpid();
   return plan;
+}
+
+Plan plan_aimed_at(const InjectionPoint& point, Guarding guarding) {
+  return plan_for(Token{"", context_name(point.context), point.hit}.aim(), guarding);
 }
 
 bool is_stale_use(const Incident& incident) {

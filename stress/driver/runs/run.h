@@ -17,6 +17,9 @@ namespace coalmine::stress {
 
 Plan plan_for(std::string_view schedule, Guarding guarding);
 
+// Its schedule makes that injection and no other.
+Plan plan_aimed_at(const InjectionPoint& point, Guarding guarding);
+
 bool is_stale_use(const Incident& incident);
 
 // Makes a sparse file of zeroes, to share with the processes of a run.

@@ -42,6 +42,9 @@ void coalmine_resume(void);
 void coalmine_born(void* slot, size_t size);
 int coalmine_swept(void* slot, size_t size);
 
+/* As `coalmine_born`, for a slot of which nothing has been set. It fills the slot with junk. */
+void coalmine_born_unset(void* slot, size_t size);
+
 /* The rest is not for calling. It spares C and C++ a call on the hot paths, once the library has found that
  * it is not under stress. */
 extern int coalmine_idle;
@@ -56,6 +59,8 @@ extern int coalmine_idle;
 #define coalmine_realloc(block, size) (COALMINE_IDLE() ? realloc(block, size) : coalmine_realloc(block, size))
 #define coalmine_free(block) (COALMINE_IDLE() ? free(block) : coalmine_free(block))
 #define coalmine_born(slot, size) (COALMINE_IDLE() ? ((void)(slot), (void)(size)) : coalmine_born(slot, size))
+#define coalmine_born_unset(slot, size) \
+  (COALMINE_IDLE() ? ((void)(slot), (void)(size)) : coalmine_born_unset(slot, size))
 #define coalmine_swept(slot, size) \
   (COALMINE_IDLE() ? ((void)(slot), (void)(size), 1) : coalmine_swept(slot, size))
 #endif
