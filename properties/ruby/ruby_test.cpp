@@ -86,6 +86,11 @@ TEST_F(Ruby, AMethodThatIsFirstCalledLateInALongRunStillGetsACompaction) {
   EXPECT_EQ(signatures(run), Words{"swept-in-flight:box_put"}) << run.errors;
 }
 
+TEST_F(Ruby, AFindingGivesTheScriptsNameForAFunction) {
+  const Verified run = stress({}, cases("mistaken", {"unmarked_field"}));
+  EXPECT_TRUE(contains(run.errors, "scripts know box_get as Mistakes::Box#get"));
+}
+
 TEST_F(Ruby, AFindingReplays) {
   const Verified run = stress({}, cases("mistaken", {"unguarded_long_string"}));
   ASSERT_EQ(run.report.findings.size(), 1U) << run.errors;

@@ -60,6 +60,16 @@ void add_fix(Finding& finding, const Process& process, const std::string& holder
 
 std::string signal_name(int signal) { return Exit{.signal = signal}.text(); }
 
+// Of the innermost function that a script called, unless its symbol says as much.
+void add_scripts_name(Finding& finding, const Calls& calls) {
+  auto call = std::ranges::find_if(calls, &ResolvedCall::is_called_by_script);
+  if (call == calls.end()) return;
+  while (call + 1 != calls.end() && call[1].frame == call->frame) ++call;  // past what was inlined into it
+  if (call->scripts_name.empty() || call->scripts_name.ends_with(call->source.function)) return;
+  const std::string note = fmt::format("scripts know {} as {}", call->source.function, call->scripts_name);
+  if (std::ranges::count(finding.notes, note) == 0) finding.notes.push_back(note);
+}
+
 }  // namespace
 
 void add_distinct(std::vector<Bug>& bugs, const Bug& bug) {
@@ -114,6 +124,8 @@ Finding FindingBuilder::freed_block(const Run& run, const Incident& incident, co
                      moment_of(incident.sweep, calls_in(incident.sweep.snapshot)),
                      moment_at("used", access.manner, incident.use, calls_in(incident.use))};
   if (holder.moment) finding.moments.insert(finding.moments.end() - 1, *holder.moment);
+  for (const StackSnapshot* snapshot : {&incident.birth.snapshot, &incident.sweep.snapshot, &incident.use})
+    add_scripts_name(finding, calls_in(*snapshot));
   add_fix(finding, session.processes[incident.process], incident.sweep.was_moved ? "moved" : holder.kind);
   return finding;
 }

@@ -124,6 +124,7 @@ Calls Symbolizer::calls_in(std::span<const Activation> stack, const Session& ses
       call.function = at->function;
       call.frame = at->frame;
       call.is_called_by_script = at == entry || (!name.empty() && !is_interpreters(at->at));
+      call.scripts_name = name;
       if (call.source.function.empty()) call.source.function = name;
       calls.push_back(call);
     }

@@ -19,6 +19,7 @@ struct ResolvedCall {
   std::uint64_t function = 0;  // the offset of its first instruction
   std::uint64_t frame = 0;
   bool is_called_by_script = false;
+  std::string scripts_name;  // empty if they have none
 };
 
 using Calls = std::vector<ResolvedCall>;  // innermost first
