@@ -125,7 +125,7 @@ constexpr PlantedFault catalogue[] = {
     {"unrooted-queued-handle", std::nullopt, "finalizer.queued", swept_in_flight, "finalizers",
      "A queued handle is not a root while it waits"},
     {"stale-queue-entry-visited", Fault::stale_queue_entry_visited, "", finalizer, "finalizers",
-     "A freed or re-armed handle's stale queue entry is still visited"},
+     "A re-armed handle's stale queue entry is still visited"},
     {"finalizers-run-in-gate", Fault::finalizers_run_in_gate, "", finalizer, "finalizers",
      "Finalizers run inside a gate's collection"},
     {"low-memory-defers-drain", Fault::low_memory_defers_drain, "", finalizer, "finalizers",

@@ -28,7 +28,8 @@ char* map_memory(std::size_t bytes, std::size_t alignment) {
 }
 
 void unmap_memory(void* memory, std::size_t bytes) {
-  if (bytes > 0) munmap(memory, bytes);
+  // A process that has all the mappings that the kernel allows cannot split one, but can still empty it.
+  if (bytes > 0 && munmap(memory, bytes) != 0) madvise(memory, bytes, MADV_DONTNEED);
 }
 
 char* allocate_entries(std::size_t bytes) {

@@ -44,6 +44,13 @@ void print_node(const Node& node, std::string& out) {
 
 std::string_view name_of(ExecutorKind kind) { return kind == ExecutorKind::tree ? "tree" : "bytecode"; }
 
+std::optional<ExecutorKind> executor_named(std::string_view name) {
+  for (const ExecutorKind kind : {ExecutorKind::tree, ExecutorKind::bytecode}) {
+    if (name == name_of(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
 std::string_view name_of(Ending ending) {
   constexpr std::array names{"completes", "error", "refusal", "stopped"};
   return names.at(static_cast<std::size_t>(ending));

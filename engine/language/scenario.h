@@ -35,6 +35,8 @@ enum class ExecutorKind { tree, bytecode };
 enum class Ending { completes, error, refusal, stopped };
 
 std::string_view name_of(ExecutorKind kind);
+// Nothing for any other name, such as "both".
+std::optional<ExecutorKind> executor_named(std::string_view name);
 std::string_view name_of(Ending ending);
 
 // The engine reads `ceiling`, `executor`, `automatic`, `depth` and `interrupt`. The rest is for the harness.

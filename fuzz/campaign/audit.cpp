@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/replays.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/files.h"

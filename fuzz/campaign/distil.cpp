@@ -7,6 +7,7 @@
 
 #include "fuzz/campaign/campaign_folder.h"
 #include "fuzz/campaign/fuzz_work_dir.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/replays.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/files.h"

@@ -7,6 +7,7 @@
 
 #include "engine/heap/heap.h"
 #include "findings/json.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/scenario_files.h"
 #include "fuzz/replay/worker.h"
 #include "system/files.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/files.h"
 

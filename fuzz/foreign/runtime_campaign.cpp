@@ -5,9 +5,10 @@
 
 #include "fuzz/foreign/program_replayer.h"
 #include "fuzz/programs/test_files.h"
-#include "fuzz/replay/scenario_files.h"
+#include "fuzz/replay/file_names.h"
 #include "system/installation.h"
 #include "system/terminal.h"
+#include "system/usage_error.h"
 
 namespace coalmine {
 namespace {

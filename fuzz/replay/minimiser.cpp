@@ -7,6 +7,7 @@
 #include <map>
 
 #include "fuzz/grammar/shrinker.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/replays.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/files.h"

@@ -25,10 +25,8 @@ std::optional<std::size_t> ceiling_in(const std::string& flag) {
 
 ExecutorKind executor_for(const std::string& flag, const Header& header) {
   if (flag.empty()) return header.executor.value_or(ExecutorKind::bytecode);
-  const ExecutorKind kind = flag == "tree" ? ExecutorKind::tree : ExecutorKind::bytecode;
-  if (flag != name_of(kind))
-    throw UsageError(fmt::format("--executor takes tree or bytecode, not '{}'", flag));
-  return kind;
+  if (const std::optional<ExecutorKind> kind = executor_named(flag)) return *kind;
+  throw UsageError(fmt::format("--executor takes tree or bytecode, not '{}'", flag));
 }
 
 // The first error of a process reads half a mebibyte of unwinding tables from the program's files. With that

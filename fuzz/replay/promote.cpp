@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "findings/formats/summary.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/scenario_files.h"
 #include "fuzz/replay/worker.h"
 #include "system/files.h"

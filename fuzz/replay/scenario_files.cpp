@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
-#include <cctype>
+
 #include <fstream>
 
+#include "fuzz/replay/file_names.h"
 #include "system/descriptor.h"
 
 namespace coalmine {
@@ -15,14 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t digest_digits = 16;
-constexpr std::size_t sha1_digits = 40;
-
 bool is_scenario_name(const fs::path& file) {
   const std::string name = file.filename();
   const std::string last_part = name.substr(name.rfind('-') + 1);  // as of "crash-SHA1"
   return file.extension() == ".scenario" || file.extension() == bytes_extension ||
-         (last_part.size() == sha1_digits && is_digest(last_part));
+         is_libfuzzers_digest(last_part);
 }
 
 }  // namespace
@@ -81,29 +78,6 @@ void write_scratch_file(const fs::path& file, std::string_view contents) {
   fs::remove(file);
   const std::string action = "write " + file.string();
   or_throw(std::ofstream(file) << contents << std::flush ? 0 : -1, action);
-}
-
-std::string plain_name(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  std::string name;
-  for (const char c : text.substr(0, longest)) {
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c == '.' && !name.empty())) {
-      name += c;
-    } else if (!name.empty() && !name.ends_with('-')) {
-      name += '-';
-    }
-  }
-  if (name.ends_with('-')) name.pop_back();
-  return name.empty() ? "unnamed" : name;
-}
-
-std::string digest(std::string_view contents) {
-  return fmt::format("{:016x}", XXH3_64bits(contents.data(), contents.size()));
-}
-
-bool is_digest(std::string_view name) {
-  return (name.size() == digest_digits || name.size() == sha1_digits) &&
-         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 }  // namespace coalmine

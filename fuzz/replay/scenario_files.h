@@ -1,4 +1,4 @@
-// Scenarios on disk: finding, naming and reading them.
+// Scenarios on disk: finding and reading them.
 #pragma once
 
 #include <filesystem>
@@ -29,12 +29,5 @@ UsageError located(const std::filesystem::path& file, const ScenarioError& error
 
 // For files that need not survive a power cut, where `write_file` would be too slow.
 void write_scratch_file(const std::filesystem::path& file, std::string_view contents);
-
-// The text, cut down to what is safe in a file name, a header line and a shell.
-std::string plain_name(std::string_view text);
-// Sixteen hexadecimal digits.
-std::string digest(std::string_view contents);
-// Whether the name is one of those, or one that libFuzzer gives.
-bool is_digest(std::string_view name);
 
 }  // namespace coalmine

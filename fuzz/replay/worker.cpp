@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "canaries/verify.h"
 #include "engine/heap/heap.h"
 #include "findings/json.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/replay/scenario_files.h"
 #include "system/activity.h"
 #include "system/files.h"
@@ -144,7 +144,7 @@ void Worker::relocate(Replay& replay, const std::string& file) const {
 
 void Worker::check_settings(WorkOrder order) {
   if (order.faults.empty() && order.inject.empty() && order.executor.empty()) return;
-  if (!std::set<std::string>{"", "tree", "bytecode", "both"}.contains(order.executor)) {
+  if (!order.executor.empty() && order.executor != "both" && !executor_named(order.executor)) {
     throw UsageError(fmt::format("--executor takes tree, bytecode or both, not '{}'", order.executor));
   }
   const TemporaryFolder folder;

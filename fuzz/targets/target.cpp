@@ -57,7 +57,10 @@ std::span<const Target> builtin_targets() {
        R"(repeat(_count, try(string(_bytes), _body))
           repeat(_count, try(string1 = string(_bytes), string2 = nil), try(_body, nil))
           repeat(_count, string(_bytes), try(_body, nil))
-          try(repeat(_count, push(array1, string(_bytes))), _body))",
+          try(repeat(_count, push(array1, string(_bytes))), _body)
+          repeat(_length, _body)
+          repeat(_length, try(_buffer, nil))
+          repeat(_length, string(integer1 = add(integer1, _length))))",
        95},
       {"builders",
        "in_flight forced",
@@ -128,6 +131,7 @@ std::span<const Target> builtin_targets() {
         {"print", 1}},
        R"(repeat(_count, wrap(_bytes, _function))
           do(weak1 = weak(wrap(_bytes)), _body, wrapper1 = deref(weak1))
+          do(weak1 = weak(wrap(_bytes)), gc(), wrapper1 = deref(weak1), _body, _body)
           wrap(_bytes, fn(wrapper1 = arg(0), _body))
           link(retain(_wrapper), _wrapper))",
        50},
@@ -157,6 +161,7 @@ Target target_named(std::string_view name) {
              do(_body, _body, _body)
              do(_body, _body, gc(), _body)
              repeat(_count, _body, _body, _body)
+             repeat(_length, _body)
              do(function1 = fn(resize(array1, 0), delete(object1, _key), _body, gc()), _body, _body))",
       50};
 }

@@ -14,12 +14,10 @@
 #include "fuzz/targets/examiner.h"
 #include "fuzz/targets/fatal_findings.h"
 #include "fuzz/targets/replay_observer.h"
+#include "system/launch.h"
 
 namespace coalmine {
 namespace {
-
-constexpr int order_descriptor = 3;
-constexpr int reply_descriptor = 4;
 
 Report description_of(const Target& target) {
   Table faults{"faults", {"name", "kind", "target", "description"}};
@@ -95,10 +93,7 @@ class RunningOrder {
       header.inject = order_.inject;
       scenario.inject_line = 0;
     }
-    if (!order_.executor.empty()) header.executor.reset();
-    for (const ExecutorKind kind : {ExecutorKind::tree, ExecutorKind::bytecode}) {
-      if (order_.executor == name_of(kind)) header.executor = kind;
-    }
+    if (!order_.executor.empty()) header.executor = executor_named(order_.executor);
     if (order_.header_faults) plant_with_header(scenario, order_.faults);
     for (const RootSite* site : RootSite::all()) site->reached = false;
     observer_.emplace(order_, header.ceiling.value_or(default_ceiling));
@@ -128,7 +123,7 @@ void serve_work_orders(const Target& target) {
                             harness != nullptr ? harness->so_far().tally : EvidenceTally()}));
     _exit(1);
   });
-  std::FILE* orders = fdopen(order_descriptor, "r");
+  std::FILE* orders = fdopen(request_descriptor, "r");
   char* line = nullptr;
   for (std::size_t capacity = 0; orders != nullptr && getline(&line, &capacity, orders) > 0;) {
     WorkOrder order = work_order_from_line(line);

@@ -57,6 +57,40 @@ TEST_F(Exec, KeepsItsCeilingUnderASweep) {
   EXPECT_EQ(sweep.code, 0) << sweep.errors;
 }
 
+TEST_F(Exec, StaysWithinThePromiseUnderASmallCeilingWithGapsInEveryPageAndADeepStack) {
+  write("gaps.scenario", R"(coalmine 1
+      ceiling 256KiB
+      pair = fn(local(first = arg(0)), local(second = arg(1)), fn(first, second))
+      bytes = 0
+      repeat(38, bytes = add(bytes, if(less(bytes, 128), 8, if(less(bytes, 1024), 90, 600))),
+             try(do(kept = call(pair, kept, string(bytes)), repeat(1000, string(bytes))), nil))
+      f = fn(call(f))
+      in_tree(f))");
+  write("empty.scenario", "coalmine 1\n");
+  // The addresses that a process gets change how much of its files is resident.
+  const auto median_peak = [&](const char* file) {
+    std::array<std::uint64_t, 5> peaks{};
+    for (std::uint64_t& peak : peaks)
+      peak = std::stoull(
+          shell(std::string("env time -o peak -qf %M coalmine exec ") + file + "; cat peak").output);
+    std::ranges::sort(peaks);
+    return peaks[2];
+  };
+  EXPECT_LE(median_peak("gaps.scenario"), median_peak("empty.scenario") + 256 * 5 / 4 + 1024);
+}
+
+TEST_F(Exec, ChargesALargeProgramAndRejectsOneThatCannotFit) {
+  std::string text = "coalmine 1\nprint(less(used(), 100000))\n";
+  write("small.scenario", text);
+  for (int i = 0; i < 1000; ++i) text += "1\n";
+  write("large.scenario", text);
+  EXPECT_EQ(coalmine({"exec", "small.scenario"}).output, "1\n");
+  EXPECT_EQ(coalmine({"exec", "large.scenario"}).output, "0\n");
+  const Exit exit = coalmine({"exec", "large.scenario", "--ceiling", "64KiB"});
+  EXPECT_EQ(exit.code, 2);
+  EXPECT_TRUE(contains(exit.errors, "too large to fit under a ceiling of 64KiB"));
+}
+
 TEST_F(Exec, TheReferencePageIsWhatFunctionsPrints) {
   EXPECT_EQ(coalmine({"functions"}).output, read_file(in_checkout("docs/functions.md")))
       << "run: coalmine functions >docs/functions.md";

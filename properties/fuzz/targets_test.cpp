@@ -19,12 +19,30 @@ class Targets : public ScenarioCommand {
   }
 };
 
-TEST_F(Targets, PropertyStoreMostlyCollectsInFlightAndOftenAtTheRealCeiling) {
+TEST_F(Targets, PropertyStoreMostlyCollectsWithOnlyAFrameHoldingACanaryAndOftenAtTheRealCeiling) {
   constexpr int runs = 20'000;
   const std::string log = fuzz("property_store", runs);
-  EXPECT_GE(number_after(log, "scenarios.in_flight"), runs / 2);
-  EXPECT_GE(number_after(log, "scenarios.frame_only"), runs / 4);
+  EXPECT_GE(number_after(log, "scenarios.frame_only"), runs / 2);
   EXPECT_GE(number_after(log, "scenarios.forced_without_injection"), runs / 4);
+}
+
+TEST_F(Targets, TheOthersKeepTheirSharesOfScenariosInFlightAndAtTheRealCeiling) {
+  struct Shares {
+    const char* target;
+    int percent_in_flight;
+    int percent_forced;
+  };
+  constexpr int runs = 3000;
+  for (const auto& [target, in_flight, forced] : {Shares{"budget", 20, 25},
+                                                  {"builders", 25, 25},
+                                                  {"call_stack", 12, 15},
+                                                  {"element_store", 50, 25},
+                                                  {"finalizers", 8, 12},
+                                                  {"reentry", 25, 6}}) {
+    const std::string log = fuzz(target, runs);
+    EXPECT_GE(number_after(log, "scenarios.in_flight"), runs * in_flight / 100) << target;
+    EXPECT_GE(number_after(log, "scenarios.forced_without_injection"), runs * forced / 100) << target;
+  }
 }
 
 TEST_F(Targets, TheReaderIsGuidedByTheReadersOwnCode) {

@@ -7,7 +7,7 @@
 
 #include "fuzz/foreign/program_recipe.h"
 #include "fuzz/foreign/trial_oracles.h"
-#include "fuzz/replay/scenario_files.h"
+#include "fuzz/replay/file_names.h"
 #include "fuzz/targets/job_salt.h"
 #include "fuzz/targets/protocol.h"
 
