@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stress/agent/stacks/known_stacks.h"
+#include "stress/agent/stacks/table_memory.h"
 #include "stress/session/session.h"
 
 namespace coalmine::stress {
@@ -68,7 +69,8 @@ class Contexts {
   Unwinder& unwinder_;
   KnownStacks stacks_;
   std::uint32_t unloads_ = 0;
-  std::unordered_map<std::uint64_t, StackContext> known_;
+  TableMemory memory_{session_.plan};
+  std::pmr::unordered_map<std::uint64_t, StackContext> known_{&memory_};
   std::array<StackContext*, 4096> recent_{};
 };
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "stress/agent/stacks/modules.h"
+#include "stress/agent/stacks/table_memory.h"
 #include "stress/session/session.h"
 
 namespace coalmine::stress {
@@ -111,7 +112,8 @@ class Unwinder {
   Session& session_;
   Modules& modules_;
   std::uint32_t unloads_ = 0;
-  std::unordered_map<std::uintptr_t, CallSite> sites_;
+  TableMemory memory_{session_.plan};
+  std::pmr::unordered_map<std::uintptr_t, CallSite> sites_{&memory_};
   static constexpr CallSite nowhere{};
   std::array<Position, 256> positions_{};
   std::array<CallSite*, 1024> recent_{};
