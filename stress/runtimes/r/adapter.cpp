@@ -28,7 +28,7 @@ void attach() {
   is_interpreters_thread = true;
   const coalmine_host host{.name = "r",
                            .interpreter = address_in_interpreter(),
-                           .adapter = &agent,
+                           .adapter = reinterpret_cast<const void*>(&attach),
                            .line = running_line,
                            .function = running_routine,
                            .choose_watch = [](void*, void* body, coalmine_watch advice) {
