@@ -138,6 +138,17 @@ TEST_F(Ceiling, ACrashCountsWhenAShellOrASanitizerHidesItsSignal) {
   EXPECT_EQ(only_finding(sweep_of_script({}, sanitized)).kind, FindingKind::crash);
 }
 
+TEST_F(Ceiling, ACrashCountsWhenARunnerGivesAnExitCodeOfItsOwn) {
+  EXPECT_EQ(only_finding(sweep_of_script({}, careful + " {bytes} 64 || exit 2")).signature,
+            "crash:sh:SIGSEGV");
+}
+
+TEST_F(Ceiling, AFailureWithMemoryToSpareIsNoRefusal) {
+  const Verified run = sweep_of_script({}, "test {mib} -ge 4 && test {mib} -lt 128");
+  EXPECT_EQ(run.code, 3);
+  EXPECT_TRUE(contains(run.errors, "its failures are not all refusals"));
+}
+
 TEST_F(Ceiling, AnAbortIsACrashUnlessDeclaredARefusal) {
   const std::string script = "test {mib} -ge 4 || kill -ABRT $$";
   EXPECT_EQ(sweep_of_script({}, script).code, 1);

@@ -74,12 +74,12 @@ TEST_F(Lua, APointerKeptByACallThatAllocatesNothingIsCaughtLateInALongScript) {
   expect_undisturbed({"lua5.4", "late.lua", built("tests/corrected.so")});
 }
 
-TEST_F(Lua, TryingAReplayThatNeedsTheWholeScheduleStartsNoFurtherTrial) {
+TEST_F(Lua, TryingAReplayThatNeedsTheWholeScheduleStartsNoFurtherRehearsal) {
   const Verified run = stress({"--keep-going"}, with_module("mistaken", "m.finalized_value()"));
-  const Exit trial =
-      shell("export " + std::string(stress::trial_variable) + "=0; " + run.report.findings.at(0).reproduce);
-  EXPECT_TRUE(contains(trial.errors, "signature: swept-in-flight:finalized_value"));
-  EXPECT_FALSE(contains(trial.errors, "--replay"));
+  const Exit rehearsal = shell("export " + std::string(stress::rehearsal_variable) + "=0; " +
+                               run.report.findings.at(0).reproduce);
+  EXPECT_TRUE(contains(rehearsal.errors, "signature: swept-in-flight:finalized_value"));
+  EXPECT_FALSE(contains(rehearsal.errors, "--replay"));
 }
 
 TEST_F(Lua, AReplayGetsPastABugThatNeedsNoInjectionWithoutTheWholeSchedule) {

@@ -42,6 +42,11 @@ TEST_P(Trust, APauseThatNeverEndsIsVacuous) {
   expect_undisturbed(cells({"churn", "pause"}));
 }
 
+TEST_P(Trust, AKnownBugDoesNotCoverForAPauseThatNeverEnds) {
+  write("known", "swept-in-flight:local\n");
+  EXPECT_EQ(stress({"--suppressions", "known"}, cells({"local", "churn", "pause", "global"})).code, 3);
+}
+
 TEST_P(Trust, OneTestAmongOthersMayEndInAPause) {
   const Verified run =
       stress({}, {"sh", "-c",

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "stress/agent/machine/recovery.h"
+#include "stress/session/process_log_format.h"
 
 namespace coalmine::stress {
 
@@ -84,7 +85,7 @@ void IncidentRecorder::close_at_fault(Incident& incident, Incident::Kind kind, u
 void IncidentRecorder::report_access(const Life& life, std::uint64_t offset, bool is_write,
                                      ucontext_t& interrupted) {
   record_access(life, offset, is_write, interrupted);
-  _exit(stale_use_exit);
+  _exit(COALMINE_STALE_USE_EXIT);
 }
 
 void IncidentRecorder::record_access(const Life& life, std::uint64_t offset, bool is_write,
@@ -114,7 +115,7 @@ void IncidentRecorder::report_unset(const Life& life, std::uint64_t offset, ucon
   incident.sweep.consult = consults_;
   if (incident.in_collection) incident.sweep = incident.collection;
   close_at_fault(incident, Incident::Kind::read, interrupted);
-  _exit(stale_use_exit);
+  _exit(COALMINE_STALE_USE_EXIT);
 }
 
 void IncidentRecorder::report_past_write(const Life& life, std::uint64_t offset) {
@@ -122,7 +123,7 @@ void IncidentRecorder::report_past_write(const Life& life, std::uint64_t offset)
   incident.in_collection = false;  // the collection only noticed it
   incident.offset = offset;
   incident.kind = Incident::Kind::write;
-  _exit(stale_use_exit);
+  _exit(COALMINE_STALE_USE_EXIT);
 }
 
 void IncidentRecorder::report_call(Incident::Kind kind, const Life& life, const Caller& caller) {
@@ -130,7 +131,7 @@ void IncidentRecorder::report_call(Incident::Kind kind, const Life& life, const 
   incident.kind = kind;
   unwinder_.capture(caller, incident.use);
   locate(incident.use);
-  _exit(stale_use_exit);
+  _exit(COALMINE_STALE_USE_EXIT);
 }
 
 void IncidentRecorder::report_crash(const siginfo_t& signal, ucontext_t& interrupted) {

@@ -11,9 +11,6 @@
 
 namespace coalmine::stress {
 
-// A process ends at a stale use as if it had crashed, but with no core file, and past any handler of its own.
-constexpr int stale_use_exit = 128 + SIGSEGV;
-
 class IncidentRecorder {
  public:
   IncidentRecorder(Session& session, Unwinder& unwinder, NativeFunctions& functions, Process*& process)
@@ -38,7 +35,7 @@ class IncidentRecorder {
     return is_injected ? heap->point.context : 0;
   }
 
-  // These end the process.
+  // These end the process as if it had crashed, but with no core file, and past any handler of its own.
   [[noreturn]] void report_access(const Life& life, std::uint64_t offset, bool is_write,
                                   ucontext_t& interrupted);
   [[noreturn]] void report_unset(const Life& life, std::uint64_t offset, ucontext_t& interrupted);

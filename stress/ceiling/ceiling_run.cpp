@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <optional>
 
 #include "system/child.h"
@@ -26,11 +27,16 @@ constexpr std::size_t longest_last_words = 200;
 // A shell reports its child's fatal signal as this exit code plus the signal.
 constexpr int shell_signal_base = 128;
 
-int fatal_signal(const Exit& exit) {
+int fatal_signal(const Exit& exit, const std::string& errors) {
   for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGKILL}) {
     if (exit.code == shell_signal_base + signal) return signal;
   }
-  return exit.signal;
+  if (exit.signal != 0) return exit.signal;
+  // A runner such as make gives an exit code of its own, and only names the signal.
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL}) {
+    if (errors.find(sigdescr_np(signal)) != std::string::npos) return signal;
+  }
+  return 0;
 }
 
 // A sanitizer turns a crash into exit code 1, which would pass for a refusal.
@@ -51,7 +57,7 @@ CeilingRun classify(const Exit& exit, const std::string& errors, const CeilingRu
   if (const std::string summary = sanitizer_summary(errors); !summary.empty()) {
     return {.outcome = CeilingOutcome::crashed, .ending = "sanitizer report", .last_words = summary};
   }
-  const int signal = fatal_signal(exit);
+  const int signal = fatal_signal(exit, errors);
   const bool refused = signal == 0 || (signal == SIGABRT && rules.abort_refuses);
   return {.outcome = refused ? CeilingOutcome::refused : CeilingOutcome::crashed,
           .ending = Exit{.code = exit.code, .signal = signal}.text(),

@@ -86,13 +86,19 @@ Check check_of(const SweepResult& result, const Range& range) {
 
 // Why a sweep in which no run went wrong may still prove nothing.
 std::optional<Check> doubt_about(const SweepResult& result) {
-  if (lowest_that(CeilingOutcome::completed, result.runs) == result.runs.end()) {
-    const auto& [highest, run] = *result.runs.rbegin();
-    return Check{
-        "the program", Verdict::vacuous,
-        fmt::format("it completed under no ceiling up to {}; raise --to, or check the command{}",
-                    size_text(highest), run.last_words.empty() ? "" : "; its last words: " + run.last_words),
-        true};
+  const auto completed = lowest_that(CeilingOutcome::completed, result.runs);
+  const auto& [highest, last] = *result.runs.rbegin();
+  const auto doubt = [&, &words = last.last_words](const std::string& detail) {
+    return Check{"the program", Verdict::vacuous,
+                 detail + (words.empty() ? "" : "; its last words: " + words), true};
+  };
+  if (completed == result.runs.end())
+    return doubt(fmt::format("it completed under no ceiling up to {}; raise --to, or check the command",
+                             size_text(highest)));
+  if (last.outcome == CeilingOutcome::refused && highest / 2 >= completed->first) {
+    return doubt(
+        fmt::format("it completed under {} but failed under {}, so its failures are not all refusals",
+                    size_text(completed->first), size_text(highest)));
   }
   Allowance strict = result.allowance;
   strict.idle = result.least_idle;

@@ -55,8 +55,8 @@ std::vector<Bug> follow_up(const Run& run, Plan& plan, BugAvoidance& avoidances,
   return bugs;
 }
 
-bool passes_trial(const Run& run) {
-  const char* birth = std::getenv(trial_variable);
+bool passes_rehearsal(const Run& run) {
+  const char* birth = std::getenv(rehearsal_variable);
   return birth != nullptr && std::ranges::any_of(run.stale_uses(), [&](const Incident* incident) {
            return context_name(incident->birth.context) == birth;
          });
@@ -117,14 +117,14 @@ void replay(const Token& token, Investigation& investigation) {
   try {
     const Plan aimed = plan_for(token.aim(), Guarding::all);
     Run run = investigation.runner.run(aimed, Output::shown);
-    if (!passes_trial(run)) diagnose(run, sorted);
+    if (!passes_rehearsal(run)) diagnose(run, sorted);
     // A bug that needs no injection may have come first. The whole schedule would meet all the others too.
-    if (!passes_trial(run) && !is_found && !run.stale_uses().empty()) {
+    if (!passes_rehearsal(run) && !is_found && !run.stale_uses().empty()) {
       BugAvoidance avoidances;
       run = run_getting_past_bugs(aimed, Output::dropped, avoidances, investigation.runner);
-      if (!passes_trial(run)) diagnose(run, sorted);
+      if (!passes_rehearsal(run)) diagnose(run, sorted);
     }
-    if (passes_trial(run)) return print_message(fmt::format("{}\n", trial_variable));
+    if (passes_rehearsal(run)) return print_message(fmt::format("{}\n", rehearsal_variable));
     if (is_found) return add_evidence(investigation.report, std::span(&run, 1), true);
 
     // Some bugs need the earlier collections too, and those change how often a context is hit.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "stress/driver/findings/blame.h"
+#include "stress/driver/native_modules.h"
 #include "stress/driver/runtime_descriptions.h"
 
 namespace coalmine::stress {
@@ -123,9 +124,9 @@ struct Wiring {
   }
 
   // Null if there is none.
-  const char* fault() const {
+  const char* fault(bool has_spared_values) const {
     if (unheard > 0) return "it went on in a collection that never ended: no call of coalmine_collected";
-    if (injected == 0) return nullptr;
+    if (injected == 0 || has_spared_values) return nullptr;
     if (born == 0)
       return "nothing was followed: no call of coalmine_malloc, coalmine_realloc or coalmine_born";
     // A few frees between collections are of scratch space, and say nothing of the sweeper.
@@ -135,12 +136,13 @@ struct Wiring {
 };
 
 // For each runtime by itself, so that one that is wired well does not cover for another.
-void check_wiring(Report& report, const Session& session) {
+void check_wiring(Report& report, const Session& session, bool has_spared_values) {
   std::map<std::uint32_t, Wiring> runtimes;
   for (const Process& process : session.processes.items()) runtimes[process.wired].add(process);
   for (const auto& [wired, wiring] : runtimes) {
     const std::string name = wired == 0 ? "the runtime" : file_name(session.modules[wired - 1].view());
-    if (const char* fault = wiring.fault()) report.checks.push_back({name, Verdict::vacuous, fault, true});
+    if (const char* fault = wiring.fault(has_spared_values))
+      report.checks.push_back({name, Verdict::vacuous, fault, true});
     // One test among many may well turn the collector off for good.
     if (wiring.left_paused > 0) {
       report.checks.push_back({name, Verdict::vacuous,
@@ -169,49 +171,6 @@ void check_idle_runtimes(Report& report, const Tally& idle) {
   }
 }
 
-struct NativeModule {
-  // By offset.
-  std::map<std::uint32_t, std::string> names;
-  std::set<std::uint32_t> injected, allocated, start_up;
-
-  // Opening it does not count, if it went on to do more.
-  bool was_checked() const {
-    const auto is_work = [&](std::uint32_t function) { return !start_up.contains(function); };
-    return std::ranges::any_of(allocated, is_work) ? std::ranges::any_of(injected, is_work)
-                                                   : !injected.empty();
-  }
-
-  std::string list(bool was_injected) const {
-    std::multiset<std::string> named;
-    for (const std::uint32_t function : allocated) {
-      if (injected.contains(function) == was_injected) named.insert(names.at(function));
-    }
-    const std::size_t nameless = named.erase("");
-    std::vector<std::string> parts(named.begin(), named.end());
-    if (nameless > 0) parts.push_back(fmt::format("{} with no name", nameless));
-    return parts.empty() ? "-" : fmt::to_string(fmt::join(parts, ", "));
-  }
-};
-
-void add_modules(std::map<std::string, NativeModule>& modules, const Session& session) {
-  std::set<std::string_view> interpreters;
-  for (const Process& process : session.processes.items()) {
-    if (process.interpreter != 0) interpreters.insert(session.modules[process.interpreter - 1].view());
-  }
-  for (const NativeFunction& function : session.functions.items()) {
-    const std::string_view path = session.modules[function.start.module].view();
-    if (interpreters.empty() || interpreters.contains(path) ||
-        (!function.allocated && !function.was_injected))
-      continue;
-    NativeModule& module = modules[std::string(path)];
-    const std::uint32_t offset = function.start.offset;
-    if (module.names[offset].empty()) module.names[offset] = function.name.view();
-    module.allocated.insert(offset);
-    if (function.was_injected) module.injected.insert(offset);
-    if (function.is_start_up) module.start_up.insert(offset);
-  }
-}
-
 }  // namespace
 
 void add_evidence(Report& report, std::span<const Run> passes, bool found_bugs) {
@@ -223,23 +182,13 @@ void add_evidence(Report& report, std::span<const Run> passes, bool found_bugs) 
   if (!found_bugs) {
     const std::string reason = why_injection_failed(session, counts, idle);
     report.checks.push_back({"injection", reason.empty() ? Verdict::clean : Verdict::vacuous, reason, true});
-    if (reason.empty() && passes.size() == 1) check_wiring(report, session);
+    if (reason.empty()) check_wiring(report, session, passes.size() > 1);
   }
   check_breakdowns(report, session);
   add_counts(report.counts, counts);
 
-  Table functions{"Native functions that allocated", {"module", "under injection", "never under injection"}};
-  std::map<std::string, NativeModule> modules;
-  for (const Run& pass : passes) add_modules(modules, pass.session());
-  for (const auto& [path, module] : modules) {
-    functions.rows.push_back({file_name(path), module.list(true), module.list(false)});
-    if (found_bugs || module.was_checked()) continue;
-    report.checks.push_back(
-        {file_name(path), Verdict::vacuous,
-         "it ran, but no collection was ever injected under it; is the collector stopped?", true});
-  }
-  if (!found_bugs && modules.empty() && counts["consults"] > 0) check_idle_runtimes(report, idle);
-  if (!functions.rows.empty()) report.tables.push_back(functions);
+  const bool has_modules = add_native_modules(report, passes, !found_bugs);
+  if (!found_bugs && !has_modules && counts["consults"] > 0) check_idle_runtimes(report, idle);
   if (idle.empty()) return;
   Table& table = report.tables.emplace_back(Table{"Processes that never consulted", {"program", "runs"}});
   for (const auto& [name, runs] : idle) table.rows.push_back({name, std::to_string(runs)});

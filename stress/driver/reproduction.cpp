@@ -38,7 +38,7 @@ class Reproduction {
         saves_(!finding_.known && options_.replay.empty()) {}
 
   void make() {
-    if (std::getenv(trial_variable) != nullptr) return;  // or each trial would start another
+    if (std::getenv(rehearsal_variable) != nullptr) return;  // or each rehearsal would start another
     if (!bug_.run.alone || !replay_alone(*bug_.run.alone)) replay_whole();
     if (saves_) save(".txt", describe(finding_, false));
   }
@@ -82,11 +82,8 @@ class Reproduction {
     for (const std::string& name : known_settings()) {
       if (const char* value = std::getenv(name.c_str())) process.settings.try_emplace(name, value);
     }
-    std::vector<std::string> words;
-    if (!process.settings.empty()) words.emplace_back("env");
-    for (const auto& [name, value] : process.settings) {
-      if (!value) words.insert(words.end(), {"-u", name});
-    }
+    std::vector<std::string> words = unsetting_options(process.settings);
+    if (!process.settings.empty()) words.insert(words.begin(), "env");
     std::string line = "cd " + secrets_.quoted(process.directory.native()) + " &&" +
                        (words.empty() ? "" : ' ' + shell_command(words));
     for (const auto& [name, value] : process.settings) {
@@ -110,7 +107,7 @@ class Reproduction {
   bool try_out(const std::string& command) {
     const bool needs_bash = command.find("$'") != std::string::npos;
     auto environment = settings_for_confinement(*bug_.run.alone);
-    environment[trial_variable] = context_name(bug_.birth.context);
+    environment[rehearsal_variable] = context_name(bug_.birth.context);
     std::optional<Child> shell;
     try {
       start_confined(*bug_.run.alone, {}, [&] {
@@ -127,7 +124,7 @@ class Reproduction {
     const auto says = [&](const std::string& line) {
       return exit.errors.find(line + '\n') != std::string::npos;
     };
-    const bool works = says(trial_variable) || says("signature: " + printable(finding_.signature));
+    const bool works = says(rehearsal_variable) || says("signature: " + printable(finding_.signature));
     if (works) finding_.reproduce = command;
     return works;
   }

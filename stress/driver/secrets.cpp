@@ -82,9 +82,7 @@ Secrets::Secrets(const Settings& settings) {
         is_users && value.size() >= shortest_secret && directory.find(value) == std::string::npos;
     const bool is_one_path = is_absolute_path(value) && value.find(':') == std::string::npos;
     if ((is_credential || is_private) && !is_one_path && !is_known_setting(name)) {
-      const bool has_reference = is_users && !name.empty() && std::ranges::all_of(name, [](char c) {
-                                   return is_alphanumeric(c) || c == '_';
-                                 });
+      const bool has_reference = is_users && is_spelled_by_shells(name);
       // The shell that runs a printed command has its own value of $_.
       if (name != "_") secrets_.push_back({name, value, is_credential, has_reference});
     }

@@ -1,6 +1,5 @@
 #include "stress/agent/holders/holder_finder.h"
 
-#include <link.h>
 #include <sys/mman.h>
 
 #include <map>
@@ -8,6 +7,7 @@
 #include "stress/agent/agent.h"
 #include "stress/agent/machine/mappings.h"
 #include "stress/agent/machine/recovery.h"
+#include "stress/agent/machine/thread_locals.h"
 #include "stress/agent/signals.h"
 #include "stress/agent/stacks/cursor.h"
 
@@ -20,26 +20,6 @@ constexpr std::uintptr_t largest_mapping = std::uintptr_t{16} << 30;  // a large
 constexpr std::size_t word_size = sizeof(std::uintptr_t);
 
 std::uintptr_t& word_at(std::uintptr_t place) { return *reinterpret_cast<std::uintptr_t*>(place); }
-
-// If the place is in this thread's variables: its offset there, and an address in the module that they belong
-// to.
-struct ThreadLocalPlace {
-  std::uintptr_t offset;
-  const void* in_module;
-};
-
-std::optional<ThreadLocalPlace> as_thread_local(std::uintptr_t place) {
-  const auto visit = [](dl_phdr_info* module, std::size_t, void* data) {
-    auto& sought = *static_cast<ThreadLocalPlace*>(data);
-    const std::uintptr_t offset = sought.offset - reinterpret_cast<std::uintptr_t>(module->dlpi_tls_data);
-    for (const Elf64_Phdr& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-      if (segment.p_type == PT_TLS && offset < segment.p_memsz) sought = {offset, module->dlpi_phdr};
-    }
-    return sought.in_module != nullptr ? 1 : 0;
-  };
-  ThreadLocalPlace found{place, nullptr};
-  return dl_iterate_phdr(visit, &found) != 0 ? std::optional(found) : std::nullopt;
-}
 
 }  // namespace
 

@@ -129,7 +129,7 @@ off_t* offset_in(int descriptor, struct stat& file) {
   return &*offset;
 }
 
-Answer read_file(int descriptor, long buffer, long size) {
+Answer read_from(int descriptor, long buffer, long size) {
   struct stat file{};
   off_t* offset = offset_in(descriptor, file);
   if (offset == nullptr) return std::nullopt;
@@ -166,7 +166,7 @@ Answer answer(long number, long a, long b, long c, long d) {
     case control_call: return 0;
     case SYS_open: return open_file(AT_FDCWD, a, b);
     case SYS_openat: return open_file(a, b, c);
-    case SYS_read: return read_file(first, b, c);
+    case SYS_read: return read_from(first, b, c);
     case SYS_pread64: return made_if(true);
     case SYS_lseek: return seek(first, b, static_cast<int>(c));
     case SYS_write: return is_output(first) ? Answer(c) : std::nullopt;

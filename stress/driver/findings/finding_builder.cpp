@@ -97,7 +97,8 @@ Finding FindingBuilder::unset_field(const Run& run, const Incident& incident) {
   return finding;
 }
 
-HolderStory FindingBuilder::holder_of(const Run& run, const Incident& incident, const Repeat& repeat) {
+HolderStory FindingBuilder::holder_of(const Run& run, const Incident& incident,
+                                      const RepeatWithSearch& repeat) {
   if (incident.was_never_set) return {};
   if (!incident.blames_collection()) return find_holder(run, incident, repeat, symbolizer_);
   const Calls collection = symbolizer_.calls_in(incident.collection.snapshot, run.session());
@@ -130,7 +131,7 @@ Finding FindingBuilder::freed_block(const Run& run, const Incident& incident, co
   return finding;
 }
 
-Bug FindingBuilder::stale_use(const Run& run, const Incident& incident, const Repeat& repeat) {
+Bug FindingBuilder::stale_use(const Run& run, const Incident& incident, const RepeatWithSearch& repeat) {
   const HolderStory holder = holder_of(run, incident, repeat);
   Bug bug{incident.was_never_set ? unset_field(run, incident) : freed_block(run, incident, holder),
           run,

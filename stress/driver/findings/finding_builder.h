@@ -27,8 +27,7 @@ class FindingBuilder {
   // A finding says which process it was in, if that is not this command. With none, it never does.
   explicit FindingBuilder(std::vector<std::string> command) : command_(std::move(command)) {}
 
-  using Repeat = RepeatWithSearch;
-  Bug stale_use(const Run& run, const Incident& incident, const Repeat& repeat);
+  Bug stale_use(const Run& run, const Incident& incident, const RepeatWithSearch& repeat);
 
   // These put it down to the run's marked injection, if there was one.
   Bug symptom(const Run& run, const Symptom& symptom);
@@ -38,7 +37,7 @@ class FindingBuilder {
 
  private:
   Finding freed_block(const Run& run, const Incident& incident, const HolderStory& holder);
-  HolderStory holder_of(const Run& run, const Incident& incident, const Repeat& repeat);
+  HolderStory holder_of(const Run& run, const Incident& incident, const RepeatWithSearch& repeat);
   Finding unset_field(const Run& run, const Incident& incident);
   Bug after_mark(const Run& run, FindingKind kind, const std::string& effect, const Incident* incident);
   void add_notes(Bug& bug) const;

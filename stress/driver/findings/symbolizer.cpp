@@ -46,6 +46,19 @@ std::string scripts_name(const Session& session, ModuleAddress start) {
   return {};
 }
 
+// A run of nameless frames in one module becomes one line.
+std::vector<StackFrame> readable(const Calls& calls) {
+  std::vector<StackFrame> frames;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const auto is_nameless = [&](std::size_t at) { return calls[at].source.function.empty(); };
+    if (i > 0 && is_nameless(i) && is_nameless(i - 1) && calls[i].module == calls[i - 1].module) continue;
+    frames.push_back(calls[i].source);
+    if (is_nameless(i)) frames.back().function = "??";
+    if (frames.back().function == "main") break;
+  }
+  return frames;
+}
+
 }  // namespace
 
 Symbolizer::Symbolizer() : tool_(find_symbolizer()) {}
@@ -149,16 +162,9 @@ std::optional<std::string> thread_local_at(const std::string& module, std::uint6
   return std::nullopt;
 }
 
-std::vector<StackFrame> readable(const Calls& calls) {
-  std::vector<StackFrame> frames;
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    const auto is_nameless = [&](std::size_t at) { return calls[at].source.function.empty(); };
-    if (i > 0 && is_nameless(i) && is_nameless(i - 1) && calls[i].module == calls[i - 1].module) continue;
-    frames.push_back(calls[i].source);
-    if (is_nameless(i)) frames.back().function = "??";
-    if (frames.back().function == "main") break;
-  }
-  return frames;
+Moment moment_at(std::string role, std::string what, const StackSnapshot& snapshot, const Calls& calls) {
+  return {std::move(role), std::move(what), std::string(snapshot.line > 0 ? snapshot.script.view() : ""),
+          snapshot.line, readable(calls)};
 }
 
 }  // namespace coalmine::stress

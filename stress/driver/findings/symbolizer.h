@@ -55,7 +55,6 @@ class Symbolizer {
 // out.
 std::optional<std::string> thread_local_at(const std::string& module, std::uint64_t offset);
 
-// For a reader: a run of nameless frames in one module becomes one line.
-std::vector<StackFrame> readable(const Calls& calls);
+Moment moment_at(std::string role, std::string what, const StackSnapshot& snapshot, const Calls& calls);
 
 }  // namespace coalmine::stress

@@ -93,11 +93,8 @@ Launch CommandRunner::launch_of(const Run& run, Output output) const {
   if (output == Output::held) std::ofstream(run.file("output")).flush();
   if (!alone_) return launch;
 
-  launch.command = {"env"};
-  for (const auto& [name, value] : alone_->settings) {
-    if (!value) launch.command.insert(launch.command.end(), {"-u", name});
-  }
-  if (launch.command.size() == 1) launch.command.clear();
+  launch.command = unsetting_options(alone_->settings);
+  if (!launch.command.empty()) launch.command.insert(launch.command.begin(), "env");
   launch.command.insert(launch.command.end(), alone_->command.begin(), alone_->command.end());
   launch.directory = alone_->directory;
   launch.input = alone_->input_file.empty() ? run.file("input") : alone_->input_file;

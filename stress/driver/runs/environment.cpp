@@ -118,14 +118,24 @@ Settings settings_of(const LoggedProcess& process, const Run& run) {
   }
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string name(*variable, std::strcspn(*variable, "="));
-    // A shell drops the variables whose names it cannot spell.
-    const bool is_spelled =
-        std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-    if (is_spelled && !process.variables.contains(name) && !run.environment.contains(name))
+    if (is_spelled_by_shells(name) && !process.variables.contains(name) && !run.environment.contains(name))
       settings[name] = std::nullopt;
   }
   std::erase_if(settings, [](const auto& setting) { return bookkeeping.contains(setting.first); });
   return settings;
+}
+
+std::vector<std::string> unsetting_options(const Settings& settings) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : settings) {
+    if (!value) words.insert(words.end(), {"-u", name});
+  }
+  return words;
+}
+
+bool is_spelled_by_shells(const std::string& name) {
+  return !name.empty() &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
 std::vector<std::string> known_settings() {

@@ -14,6 +14,12 @@ std::map<std::string, std::string> environment_for(const Run& run, bool preloads
 // What the command itself changed in a process's environment.
 Settings settings_of(const LoggedProcess& process, const Run& run);
 
+// The options of `env` that unset what the settings do.
+std::vector<std::string> unsetting_options(const Settings& settings);
+
+// A shell drops any other variable, and cannot refer to it.
+bool is_spelled_by_shells(const std::string& name);
+
 // The user's variables that a replay needs. They say where code is found, and how it is stressed.
 std::vector<std::string> known_settings();
 

@@ -22,7 +22,7 @@ bool has_room(const fs::path& path, std::uintmax_t bytes) {
 
 std::optional<std::string> why_unusable(const fs::path& folder) try {
   if (!needs_no_quoting(folder)) return "has a space, a colon, a quote or a $ in its name";
-  const TemporaryFolder trial(folder);
+  const TemporaryFolder attempt(folder);
   if (!has_room(folder, room_to_start)) return "is full";
   return std::nullopt;
 } catch (const std::system_error& error) {
