@@ -53,12 +53,17 @@ static void counts_runs(void) {
 APART static void many(void) { TEN_TIMES(TEN_TIMES(if (request()) exit(1);)) }
 
 /* The file holds the ten digits. */
+static void read_digit(int file) {
+  const char expected = (char)('0' + lseek(file, 0, SEEK_CUR));
+  char digit = 0;
+  expect(read(file, &digit, 1) == 1 && digit == expected);
+}
+
 APART static void reads_file(void) {
   const int file = open("digits", O_RDONLY);
-  char digit = 0;
-  char expected = '0';
-  TEN_TIMES(request(); expect(read(file, &digit, 1) == 1 && digit == expected++);)
-  expect(lseek(file, -3, SEEK_END) == 7 && read(file, &digit, 1) == 1 && digit == '7');
+  TEN_TIMES(request(); read_digit(file);)
+  expect(lseek(file, 0, SEEK_CUR) == 10 && lseek(file, -3, SEEK_END) == 7);
+  read_digit(file);
   close(file);
 }
 
@@ -111,7 +116,7 @@ static void count_child(int signal) { children_ended += signal == SIGCHLD; }
 APART static void has_child(void) {
   signal(SIGCHLD, count_child);
   const pid_t child = fork();
-  while (child == 0) pause();
+  if (child == 0) _exit(pause());
   request();
   expect(waitpid(child, NULL, WNOHANG) == 0 && kill(child, SIGKILL) == 0);
   request();
@@ -141,7 +146,7 @@ APART static void hangs(void) {
 }
 
 APART static void reads_what_it_freed(void) {
-  char* older = obtain();
+  char* volatile older = obtain();
   if (!older) exit(1);
   const int is_refused = request();
   if (is_refused) coalmine_free(older);

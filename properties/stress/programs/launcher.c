@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   char** arguments = argv + 2;
   pid_t child = 0;
 #define WAY(function, ...) \
-  if (strcmp(argv[1], #function) == 0 && function(__VA_ARGS__) < 0) return 2
+  if (strcmp(argv[1], #function) == 0 && function(__VA_ARGS__) != 0) return 2
   WAY(execve, program, arguments, none);
   WAY(execvpe, program, arguments, none);
   WAY(execle, program, program, argv[3], NULL, none);

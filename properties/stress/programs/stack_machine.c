@@ -141,7 +141,8 @@ APART static void resolves(void) { open_scope(), new_object("name"), resolve(), 
 APART static void follow_jump(Object* volatile* table) { result = table[0]->text[0]; }
 
 APART static void jumps(void) {
-  Object* volatile* table = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Object* volatile* table =
+      (Object* volatile*)mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   table[0] = new_object("target"), new_object("work"), follow_jump(table), result = 0;
 }
 
