@@ -13,6 +13,8 @@ namespace {
 const ConsultSite checkpoint_site{"checkpoint"};
 const RootSites<1> charge_roots{"charge", {"protected"}};
 
+std::size_t excess(std::size_t bytes, std::size_t over) { return bytes - std::min(over, bytes); }
+
 std::size_t pressure_reserve(std::size_t ceiling) {
   const std::size_t reserve = std::clamp<std::size_t>(ceiling / 8, 16 << 10, 16 << 20);
   return reserve >= ceiling ? ceiling / 2 : reserve;
@@ -32,9 +34,14 @@ std::size_t Budget::least_allowance() const {
 // Old garbage may be a quarter of the live set. While walks find none, the heap may grow by half of what it
 // has grown since one last did, or double if none ever has.
 std::size_t Budget::full_limit() const {
-  const std::size_t grown = full_survivors_ - std::min(settled_, full_survivors_);
+  const std::size_t grown = excess(full_survivors_, settled_);
   return full_survivors_ +
          std::max({full_survivors_ / 4, settled_ == 0 ? grown : grown / 2, 2 * least_allowance()});
+}
+
+// No collection can free what the root lists hold, so their growth brings none nearer.
+std::size_t Budget::threshold() const {
+  return survivors_ + allowance_ + excess(heap_.root_lists_due(), surviving_root_lists_);
 }
 
 std::size_t Budget::pressure_trigger() const {
@@ -45,11 +52,10 @@ std::size_t Budget::pressure_trigger() const {
 
 void Budget::update_limits() {
   const bool armed = heap_.seam() != nullptr && heap_.seam()->is_armed();
-  allowance_ = std::max(least_allowance(),
-                        std::min(survivors_ / 2, full_limit() - std::min(survivors_, full_limit())));
-  const std::size_t threshold = survivors_ + allowance_;
+  const std::size_t old = excess(survivors_, surviving_root_lists_);
+  allowance_ = std::max(least_allowance(), std::min(old / 2, excess(full_limit(), old)));
   const std::size_t limit =
-      planted(Fault::fast_path_ignores_ceiling) ? threshold : std::min(ceiling_, threshold);
+      planted(Fault::fast_path_ignores_ceiling) ? threshold() : std::min(ceiling_, threshold());
   fast_limit_ = armed || root_lists_unpaid_ ? 0 : 1 + (automatic_ ? limit : ceiling_);
   checkpoint_limit_ = armed || checkpoint_requested_ ? 0 : 1 + (automatic_ ? pressure_trigger() : ceiling_);
 }
@@ -78,8 +84,8 @@ void Budget::consult(const Request& request) {
   }
   Seam* const seam = heap_.seam();
   if (seam != nullptr && seam->consult(request)) refuse(request, Reason::injected);
-  if (automatic_ && request.bytes <= room() && used_ + request.bytes > survivors_ + allowance_) {
-    collect_automatically(Cause::threshold, full_limit() - least_allowance());
+  if (automatic_ && request.bytes <= room() && used_ + request.bytes > threshold()) {
+    collect_automatically(Cause::threshold, full_limit() - least_allowance() + heap_.root_lists_paid());
   }
   if (!fits(request)) last_resort(request);
   if (seam != nullptr) seam->granted(request);
@@ -151,9 +157,13 @@ void Budget::collect_automatically(Cause cause, std::size_t full_above) {
 void Budget::collection_began() { fast_limit_ = 0; }
 
 void Budget::collection_ended(Collection collection, std::size_t block_bytes) {
-  const std::size_t old_before = std::exchange(survivors_, used_ = block_bytes + external_);
-  if (collection.scope == Scope::full && used_ < old_before - old_before / 16) settled_ = used_;
-  if (collection.scope == Scope::full) full_survivors_ = used_;
+  const std::size_t old_before = excess(survivors_, surviving_root_lists_);
+  survivors_ = used_ = block_bytes + external_;
+  surviving_root_lists_ = heap_.root_lists_paid();
+  if (collection.scope == Scope::full) {
+    full_survivors_ = used_ - surviving_root_lists_;
+    if (full_survivors_ < old_before - old_before / 16) settled_ = full_survivors_;
+  }
   if (collection.cause == Cause::last_resort || !planted(Fault::collection_keeps_floor)) floor_.reset();
   update_limits();
 }

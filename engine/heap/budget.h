@@ -77,6 +77,7 @@ class Budget {
   [[noreturn]] void refuse(const Request& request, Reason reason);
   std::size_t least_allowance() const;
   std::size_t full_limit() const;
+  std::size_t threshold() const;
   std::size_t pressure_trigger() const;
   void update_limits();
 
@@ -87,9 +88,10 @@ class Budget {
   std::size_t ceiling_;
   std::size_t external_ = 0;
   std::size_t allowance_ = 0;
-  std::size_t survivors_ = 0;       // of the last collection, less what was released since
-  std::size_t full_survivors_ = 0;  // likewise, of the last full one
-  std::size_t settled_ = 0;         // of the last full one that found much old garbage
+  std::size_t survivors_ = 0;             // of the last collection, less what was released since
+  std::size_t full_survivors_ = 0;        // likewise, of the last full one, without the root lists
+  std::size_t surviving_root_lists_ = 0;  // their part of `survivors_`
+  std::size_t settled_ = 0;               // of the last full one that found much old garbage
 
   std::optional<std::size_t> floor_;  // in use after a failed last resort
   Vacancy floor_vacancy_;             // what the footprint had left then

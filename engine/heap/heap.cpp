@@ -83,9 +83,8 @@ void Heap::release_store(void* block) {
 std::size_t Heap::shrink_root_lists() {
   nursery_.shrink();
   frames_.shrink();
-  const std::size_t due = nursery_.chargeable_bytes() + frames_.chargeable_bytes();
-  if (root_lists_charge_.bytes() > due) root_lists_charge_.release(root_lists_charge_.bytes() - due);
-  return due - root_lists_charge_.bytes();
+  if (root_lists_paid() > root_lists_due()) root_lists_charge_.release(root_lists_paid() - root_lists_due());
+  return root_lists_due() - root_lists_paid();
 }
 
 void Heap::pay_for_root_lists() {
@@ -171,7 +170,8 @@ void Heap::collect(Collection collection) {
     collecting_ = true;
     budget_.collection_began();
     for (RootSource* source = sources_; full && source != nullptr; source = source->next_) source->shed();
-    if (full) shrink_root_lists();
+    // Far from the ceiling, a list that was long is left so: it is likely to be long again.
+    if (full && collection.cause != Cause::threshold) shrink_root_lists();
     mark(collection);
     const std::uint32_t death = seam_ != nullptr ? seam_->marked(collection) : 0;
     if (full) run_destructors(std::exchange(old_destructible_, nullptr));

@@ -103,6 +103,9 @@ class Heap {
   std::size_t pinned_bytes() const { return pinned_bytes_; }
   // The sum of all Charge objects.
   std::size_t charged_bytes() const { return charged_bytes_; }
+  // What the nursery and the root frames are to be charged, and what they have been.
+  std::size_t root_lists_due() const { return nursery_.chargeable_bytes() + frames_.chargeable_bytes(); }
+  std::size_t root_lists_paid() const { return root_lists_charge_.bytes(); }
 
   // Names the native function that is running, for refusals.
   std::function<std::string_view()> running_function;
@@ -166,15 +169,16 @@ class Heap {
   void run_destructors(CellWithDestructor* list);
 
   Seam* seam_;
-  Budget budget_;
-  ValueList nursery_{budget_};
+  ValueList nursery_{budget_};  // the budget reads these two from the start
   ValueList frames_{budget_};
+  Budget budget_;
   PagePool own_pages_;
   PagePool& pages_;
   Space space_;
   Guard guard_;
   NativeBlocks native_blocks_{*this};
   Charge root_lists_charge_{*this};
+
   RootSource* sources_ = nullptr;
   CellWithDestructor* young_destructible_ = nullptr;
   CellWithDestructor* old_destructible_ = nullptr;

@@ -110,6 +110,10 @@ const std::string hoarding = R"(
     )";
 
 TEST(ResidentSize, StaysWithinThePromiseWhateverNativeMemoryIsHeldOrWasHeldBefore) {
+  const auto peak_of = [](const std::string& text) {
+    return peak_resident_bytes("ceiling 12MiB\n" + hoarding + text, ExecutorKind::bytecode, [](Script&) {});
+  };
+  const std::size_t idle = peak_of("try(string(1GiB), nil); low_memory(); string(1GiB)");
   for (const char* text : {
            // Scratch space, with the native stack under it.
            "a = array(); repeat(1000, push(a, 1)); n = 0; f = fn(if(less(n = add(n, 1), 400), sort(a, f), "
@@ -126,9 +130,7 @@ TEST(ResidentSize, StaysWithinThePromiseWhateverNativeMemoryIsHeldOrWasHeldBefor
            "a = array(); b = array(); repeat(1000000, k = key(), push(a, weak(k)), push(b, k))",
            R"(parse_json(concat("\"", times("\\n", 2000000), "\x01")))",
        }) {
-    EXPECT_LE(peak_over_idle(12 * MiB, hoarding + text, ExecutorKind::bytecode, [](Script&) {}),
-              1.25 + 1.0 / 12)
-        << text;
+    EXPECT_LE(peak_of(text), idle + 15 * MiB + MiB) << text;
   }
 }
 
