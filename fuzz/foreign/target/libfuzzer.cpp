@@ -149,9 +149,10 @@ class RuntimeFuzzer {
       return;
     }
     std::ofstream(shortest_file) << input.size();
-    append_to_journal({.findings = {{.kind = sighting.kind,
-                                     .signature = fmt::format("{}, in {} bytes", key, input.size()),
-                                     .scenario = std::string(input)}}});
+    append_to_journal(
+        {.findings = {{.kind = sighting.kind,
+                       .signature = fmt::format("{} (a program of {} bytes)", key, input.size()),
+                       .scenario = std::string(input)}}});
   }
 
   const ProgramRecipe recipe_;
