@@ -20,8 +20,8 @@ mistakes() {
   for name in $("${mistake[@]}"); do
     echo "$name $(fails "${mistake[@]}" "$name") $(TORTURE=60 fails timeout -s KILL 60 "${mistake[@]}" "$name")" \
       "$(stress "${mistake[@]}" "$name" 2>&1 | sed -n 's/^ *signature: //p')"
-  done | tee -a /dev/stderr | awk -v runtime="$runtime" -v tool="$tool" "$verdict"'
-    { plain += $2; tortured += $3; found += $4 != ""; in_the_act += $4 ~ /^swept-in-flight/ }
+  done | awk -v runtime="$runtime" -v tool="$tool" "$verdict"'
+    { print >"/dev/stderr"; plain += $2; tortured += $3; found += $4 != ""; in_the_act += $4 ~ /^swept-in-flight/ }
     END { printf "| Mistakes found in %s | normal run: %d; `%s`: %d | %d of %d, %d as `swept-in-flight` | all | %s |\n",
       runtime, plain, tool, tortured, found, NR, in_the_act, verdict(found == NR) }'
 }
@@ -29,8 +29,8 @@ mistakes() {
 alarms() {
   for package in "${packages[@]}"; do
     for manner in "${manners[@]}"; do echo "$package $manner $(fails stress "${workload[@]}" "$package" "$manner")"; done
-  done | tee -a /dev/stderr | awk -v what="${#packages[@]} $runtime packages (${manners[*]})" "$verdict"'
-    { clean += $3 == 0 }
+  done | awk -v what="${#packages[@]} $runtime packages (${manners[*]})" "$verdict"'
+    { print >"/dev/stderr"; clean += $3 == 0 }
     END { printf "| Correct programs on %s | | %d of %d runs clean | all | %s |\n", what, clean, NR, verdict(clean == NR) }'
 }
 
