@@ -117,7 +117,8 @@ void replay(const Token& token, Investigation& investigation) {
   try {
     const Plan aimed = plan_for(token.aim(), Guarding::all);
     Run run = investigation.runner.run(aimed, Output::shown);
-    if (!passes_rehearsal(run)) diagnose(run, sorted);
+    // A rehearsal has no need to tell another bug's story.
+    if (run.stale_uses().empty() || std::getenv(rehearsal_variable) == nullptr) diagnose(run, sorted);
     // A bug that needs no injection may have come first. The whole schedule would meet all the others too.
     if (!passes_rehearsal(run) && !is_found && !run.stale_uses().empty()) {
       BugAvoidance avoidances;
