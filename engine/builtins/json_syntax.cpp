@@ -103,9 +103,9 @@ class JsonReader {
 
   void read_integer() {
     std::int64_t number = 0;
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
     if (error == std::errc::invalid_argument) fail();
-    const std::string_view spelling(rest_.data(), end);
+    const std::string_view spelling(rest_.begin(), end);
     const std::string_view digits = spelling.substr(spelling.starts_with('-') ? 1 : 0);
     if (digits.size() > 1 && digits.starts_with('0')) fail();
     rest_.remove_prefix(spelling.size());

@@ -181,7 +181,7 @@ void Heap::collect(Collection collection) {
       guard_.sweep(full, death);
     }
     space_.sweep(full);
-    native_blocks_.release_postponed();
+    if (native_blocks_.release_postponed()) space_.sweep(full);  // for the pages that they leave empty
     ++collections_[full ? 1 : 0];
     collecting_ = false;
     budget_.collection_ended(collection, space_.old_bytes());

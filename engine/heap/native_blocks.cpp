@@ -22,14 +22,17 @@ void NativeBlocks::release(void* memory) {
   heap_.is_collecting() ? postponed_.append(header) : heap_.budget().release_block(heap_.free_block(&header));
 }
 
-void NativeBlocks::release_postponed() {
+bool NativeBlocks::release_postponed() {
+  const bool any = !postponed_.empty();
   while (Header* header = postponed_.first()) {
     postponed_.remove(*header);
     heap_.free_block(header);
   }
+  return any;
 }
 
 void NativeBlocks::trace(Tracer& tracer) const {
+  for (const Header& header : postponed_) tracer.visit_store(&header);
   // Marks are sticky, so the blocks before the first marked one are all old.
   for (const Header* header = blocks_.last(); header != nullptr; header = List::before(*header)) {
     if (tracer.is_marking() && is_marked(header)) return;

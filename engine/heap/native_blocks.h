@@ -29,7 +29,8 @@ class NativeBlocks {
 
   // For the collector.
   void trace(Tracer& tracer) const;
-  void release_postponed();
+  // After the sweep. Returns whether there were any.
+  bool release_postponed();
 
   std::size_t count() const { return blocks_.size(); }
   // The contents of each, in the checked build.
@@ -43,7 +44,7 @@ class NativeBlocks {
 
   Heap& heap_;
   List blocks_;     // oldest first
-  List postponed_;  // released by a destructor, in the middle of a collection
+  List postponed_;  // released in the middle of a collection
 };
 
 }  // namespace coalmine

@@ -203,6 +203,21 @@ TEST_F(BudgetRules, NativeMemoryThatADestructorFreesIsGoneWhenTheCollectionEnds)
       EXPECT_EQ(budget.used(), 0U);
     }
   }
+  loose<CellWithScratch>().scratch.reserve_more(100);
+  heap.collect();
+  EXPECT_EQ(heap.space().held_bytes(), 0U);
+}
+
+TEST_F(BudgetRules, NativeMemoryThatARootSourceShedsIsFreedOnce) {
+  struct Cache : RootSource {
+    explicit Cache(Heap& of) : RootSource(of), bytes(std::in_place, of, test_site) {}
+    void trace(Tracer&) const override {}
+    void shed() override { bytes.reset(); }
+    std::optional<Scratch<char>> bytes;
+  } cache(heap);
+  cache.bytes->reserve_more(100 * KiB);
+  heap.collect();
+  EXPECT_EQ(budget.used() + heap.space().held_bytes(), 0U);
 }
 
 TEST_F(BudgetRules, ALongNurseryIsChargedUntilAFullCollectionFindsItShort) {

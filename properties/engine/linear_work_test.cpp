@@ -15,8 +15,8 @@ namespace {
 const std::vector<std::string> jobs{
     // Stores.
     "o = object(); repeat(n, set(o, next(), 1)); i = 0; repeat(n, delete(o, next())); repeat(n, keys(o))",
-    "o = object(); repeat(n, set(o, next(), object())); repeat(sub(n, 1), delete(o, i), i = sub(i, 1)); "
-    "repeat(n, to_json(o), entries(o), each(o, fn()), define_all(object(), o))",
+    R"(o = object(); repeat(n, set(o, next(), object())); repeat(sub(n, 1), delete(o, i), i = sub(i, 1))
+       repeat(n, to_json(o), entries(o), each(o, fn()), define_all(object(), o)))",
     "o = object(); repeat(n, set(o, key(), 1)); repeat(n, set(o, 0, 1), delete(o, 0))",
     "o = object(); repeat(n, set(o, next(), 1)); repeat(n, delete(o, sub(next(), n)), set(o, i, 1))",
     "o = object(); repeat(n, set(o, i = add(i, 281474976710656), 1))",
