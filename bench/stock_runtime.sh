@@ -22,8 +22,8 @@ mistakes() {
       "$(stress "${mistake[@]}" "$name" 2>&1 | sed -n 's/^ *signature: //p')"
   done | awk -v runtime="$runtime" -v tool="$tool" "$verdict"'
     { print >"/dev/stderr"; plain += $2; tortured += $3; found += $4 != ""; in_the_act += $4 ~ /^swept-in-flight/ }
-    END { printf "| Mistakes found in %s | normal run: %d; `%s`: %d | %d of %d, %d as `swept-in-flight` | all | %s |\n",
-      runtime, plain, tool, tortured, found, NR, in_the_act, verdict(found == NR) }'
+    END { printf "| Mistakes found in %s | normal run: %d; `%s`: %d | %d of %d, %d as `swept-in-flight` | all, as that | %s |\n",
+      runtime, plain, tool, tortured, found, NR, in_the_act, verdict(in_the_act == NR) }'
 }
 
 alarms() {
