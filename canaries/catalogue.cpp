@@ -83,7 +83,7 @@ constexpr PlantedFault catalogue[] = {
     {"loop-forgets-safe-point", Fault::loop_forgets_safe_point, "", unjustified_refusal, "builders",
      "A long native loop has no safe point"},
     {"callback-releases-caller", Fault::callback_releases_caller, "", swept_in_flight, "reentry",
-     "A safe point in a callback releases the outer function's nursery"},
+     "The start of a callback releases the outer function's nursery"},
     {"unrooted-setter", std::nullopt, "accessor.setter", swept_in_flight, "reentry",
      "Only the getter of an accessor pair is rooted"},
     {"unrooted-staged-descriptors", std::nullopt, "define-all.staged", swept_in_flight, "reentry",

@@ -105,6 +105,7 @@ Value Executor::enter(const Closure* closure, const Routine& routine, std::span<
     push_frame(routine.source, closure, routine, temporaries_.top(), arguments.size(), nullptr);
     // Only now are the closure and its arguments rooted.
     const NativeStack::Level level(runtime_.native_stack(), levels_per_entry);
+    if (planted(Fault::callback_releases_caller)) NurseryScope::unpin_all(heap_);
     const Value result = run_frame(routine);
     return_to(outer);
     return result;
@@ -166,8 +167,6 @@ void Executor::statement_boundary(const Expr& statement) {
 }
 
 void Executor::checkpoint_slowly(const Expr& at) {
-  if (frames_.back().resume == nullptr && planted(Fault::callback_releases_caller))
-    NurseryScope::unpin_all(heap_);
   // A checkpoint that only an armed seam asked for must not grow a stack, or the run would differ from one
   // without the seam.
   const bool recorded = !thread_->records.is_full() || heap_.budget().checkpoint_has_work();

@@ -30,8 +30,8 @@ const std::vector<std::string> jobs{
     "d = object(); repeat(n, set(d, key(), object(\"value\", 1))); define_all(object(), d)",
     // Wrappers.
     "a = array(); repeat(n, push(a, retain(wrap(8)))); i = n; repeat(n, release(get(a, i = sub(i, 1))))",
-    "w = wrap(0); repeat(n, retain(w), retain(wrap(0))); repeat(n, release(w), retained(next())); repeat(n, "
-    "release())",
+    R"(w = wrap(0); repeat(n, retain(w), retain(wrap(0)))
+       repeat(n, release(w), retained(next())); repeat(n, release()))",
     "w = wrap(0); repeat(n, retain(wrap(0))); repeat(n, release(w))",
     "w = wrap(0); repeat(n, link(w, wrap(0)), linked(w, next())); w = nil; low_memory()",
     "a = array(); repeat(n, push(a, wrap(0))); a = nil; low_memory(); repeat(n, gc())",
