@@ -21,6 +21,7 @@ Footprint footprint_of_session(pid_t leader) {
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
     if (pid == 0 || getsid(pid) != leader) continue;
+    ++footprint.processes;
     footprint.resident += size_in_status(pid, "VmRSS:");
     footprint.code = std::max(footprint.code, size_in_status(pid, "RssFile:"));
   }

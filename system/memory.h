@@ -17,6 +17,7 @@ std::uint64_t peak_resident(pid_t pid);
 struct Footprint {
   std::uint64_t resident = 0;  // pages that they share count once for each
   std::uint64_t code = 0;      // the most that one of them has resident from files
+  std::uint64_t processes = 0;
 };
 
 Footprint footprint_of_session(pid_t leader);

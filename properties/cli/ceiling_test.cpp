@@ -143,6 +143,17 @@ TEST_F(Ceiling, ACrashCountsWhenARunnerGivesAnExitCodeOfItsOwn) {
             "crash:sh:SIGSEGV");
 }
 
+TEST_F(Ceiling, ProcessesThatAreTooLargeOnlyTogetherAreReported) {
+  const auto with_workers = [&](const std::string& workers) {
+    return sweep_of_script({"--from", "32M", "--to", "32M", "--idle-size", "2M"},
+                           "for i in " + workers + "; do " + greedy + " {bytes} 30 sleep & done; sleep 2");
+  };
+  const Verified run = with_workers("1 2 3");
+  EXPECT_TRUE(run.report.findings.empty());
+  EXPECT_TRUE(contains(run.errors, "only the largest was judged"));
+  EXPECT_FALSE(contains(with_workers("1").errors, "only the largest was judged"));
+}
+
 TEST_F(Ceiling, AFailureWithMemoryToSpareIsNoRefusal) {
   const Verified run = sweep_of_script({}, "test {mib} -ge 4 && test {mib} -lt 128");
   EXPECT_EQ(run.code, 3);

@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "system/child.h"
-#include "system/memory.h"
 #include "system/quantities.h"
 #include "system/stopwatch.h"
 
@@ -90,10 +89,12 @@ CeilingRun run_and_measure(std::vector<std::string> command, const CeilingRules&
   const Stopwatch running;
   Child child({.command = std::move(command), .output = Stream::discard, .errors = keep_the_end});
   Footprint latest;
+  Footprint largest;
   std::uint64_t code = 0;
   std::optional<CeilingOutcome> killed_as;
   while (!killed_as && !child.ends_within(std::clamp(running.seconds() / 2, shortest_pause, longest_pause))) {
     latest = footprint_of_session(child.pid());
+    if (latest.resident > largest.resident) largest = latest;
     code = std::max(code, latest.code);
     if (running.seconds() >= rules.timeout) killed_as = CeilingOutcome::hung;
     if (latest.resident > evict_at) killed_as = CeilingOutcome::evicted;
@@ -112,6 +113,7 @@ CeilingRun run_and_measure(std::vector<std::string> command, const CeilingRules&
   // The kernel's peak leaves out descendants that were killed before anything waited for them.
   run.peak_resident = std::max(exit.peak_resident, killed_as ? latest.resident : 0);
   run.code = code;
+  run.together = largest;
   run.seconds = exit.seconds;
   return run;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "system/memory.h"
 #include "system/memory_limits.h"
 
 namespace coalmine {
@@ -30,6 +31,7 @@ struct CeilingRun {
   double seconds = 0;
   std::string last_words;  // from its standard error
   std::string shortage;    // why it was evicted
+  Footprint together{};    // of all its processes, at the most that was seen
 
   bool ended_like(const CeilingRun& other) const {
     return outcome == other.outcome && ending == other.ending;

@@ -115,6 +115,22 @@ std::optional<Check> doubt_about(const SweepResult& result) {
   return std::nullopt;
 }
 
+// It is no finding: each may be meant to have the whole ceiling, and pages that they share count for each.
+std::optional<Check> doubt_about_sum(const SweepResult& result) {
+  for (const auto& [ceiling, run] : result.runs) {
+    const Footprint& all = run.together;
+    const std::uint64_t idle = std::max(result.allowance.idle, bare_process);
+    if (all.processes < 2 || result.excess(ceiling) > 0 ||
+        all.resident <= result.allowance.at(ceiling) + (all.processes - 1) * idle)
+      continue;
+    return Check{
+        "the sum of its processes", Verdict::vacuous,
+        fmt::format("under a ceiling of {}, {} processes held {} together; only the largest was judged",
+                    size_text(ceiling), all.processes, size_text(all.resident))};
+  }
+  return std::nullopt;
+}
+
 Plot size_plot(const SweepResult& result) {
   Series promised{"idle + ceiling"};
   Series allowed{"allowed"};
@@ -154,6 +170,7 @@ Report sweep_report(const SweepResult& result) {
   }
   if (const auto doubt = doubt_about(result); doubt && report.verdict() == Verdict::clean)
     report.checks.push_back(*doubt);
+  if (const auto doubt = doubt_about_sum(result)) report.checks.push_back(*doubt);
   if (was_cut_short(result.runs)) {
     report.checks.push_back({"the rest of the sweep", Verdict::vacuous,
                              fmt::format("left out, after {} runs had to be killed", most_killed_runs)});
