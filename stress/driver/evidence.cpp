@@ -50,9 +50,11 @@ Tally idle_programs(const Run& run) {
 }
 
 std::string why_nothing_consulted(const Session& session, const Tally& idle) {
-  const auto is_wired = [](const Process& process) { return process.wired != 0 || process.interpreter != 0; };
-  if (std::ranges::any_of(session.processes.items(), is_wired)) {
-    return "the runtime is wired in, but never called coalmine_consult while its collector was on";
+  for (const Process& process : session.processes.items()) {
+    if (process.wired != 0)
+      return "the runtime is wired in, but never called coalmine_consult while its collector was on";
+    if (process.interpreter != 0)
+      return "the runtime's adapter was loaded, but no code under test ran while its collector was on";
   }
   std::vector<std::string> titles;
   for (const RuntimeDescription& runtime : runtime_descriptions()) {

@@ -15,7 +15,8 @@ Moment moment_of(const Death& sweep, const Calls& calls) {
   };
   if (sweep.was_moved) return told("moved", "by a collection " + point);
   switch (sweep.cause) {
-    case Death::Cause::release: return told("freed", "by the program itself");
+    case Death::Cause::release:
+      return told("freed", "by the program or its collector, with nothing injected");
     case Death::Cause::own_collection: return told("collected", "by one of the runtime's own collections");
     case Death::Cause::injected_young:
       return told("collected", "by a collection injected at a checkpoint " + point);

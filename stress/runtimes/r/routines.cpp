@@ -72,7 +72,8 @@ int enter(coalmine_call* call) {
 void leave(coalmine_call* call) {
   activations.resume(*call);
   Collector& collector = adapter->collector;
-  for (const std::uintptr_t inverted : activations.all().back().notes.old_arguments) {
+  const auto running = activations.all();
+  for (const std::uintptr_t inverted : running.back().notes.old_arguments) {
     has_old_value_been_kept |=
         inverted != 0 && collector.values.is_followed(reinterpret_cast<Node*>(~inverted)) &&
         has_variable_pointing_to(reinterpret_cast<std::uintptr_t>(call->function), ~inverted, 1);
