@@ -73,6 +73,12 @@ std::vector<sock_filter> filter_exempting(std::initializer_list<CodeRange> range
     skip(BPF_JEQ, call, 0, 1);
     give(SECCOMP_RET_ALLOW);
   }
+  // Glibc sets the action for SIGABRT with every signal blocked, and then no handler can answer.
+  skip(BPF_JEQ, SYS_rt_sigaction, 0, 4);
+  load(offsetof(seccomp_data, args[0]));
+  skip(BPF_JEQ, SIGSYS, 1, 0);
+  give(SECCOMP_RET_ALLOW);
+  load(offsetof(seccomp_data, nr));
   skip(BPF_JEQ, SYS_mmap, 0, 3);
   load(offsetof(seccomp_data, args[3]));
   skip(BPF_JSET, MAP_SHARED, 1, 0);
@@ -180,7 +186,7 @@ Answer answer(long number, long a, long b, long c, long d) {
     case SYS_prlimit64: return made_if(first == 0);
     case SYS_kill:
     case SYS_tgkill: return made_if(first == getpid());
-    case SYS_rt_sigaction: return exempt_call(number, a, first == SIGSYS ? 0 : b, c, d);
+    case SYS_rt_sigaction: return exempt_call(number, a, 0, c, d);  // for SIGSYS, which stays the handler's
     default: return std::nullopt;
   }
 }
