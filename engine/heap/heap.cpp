@@ -56,7 +56,7 @@ void* Heap::allocate_slowly(Path path, const ConsultSite& site, std::size_t byte
   if (!budget_.fits_at_once(real) || !space_.can_place(real)) budget_.consult({path, &site, real, true});
   void* slot = space_.place(size_class_of(bytes), real);
   budget_.add_block(real);
-  if (bytes > max_small_bytes || freed_native_bytes_ > 0) return_spare_memory();
+  if (freed_native_bytes_ > 0) return_spare_memory();
   return guarded(slot, bytes);
 }
 

@@ -136,6 +136,11 @@ Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
   const bool huge = block_bytes >= huge_page_bytes;
   char* memory = large ? map_memory(block_bytes, huge ? huge_page_bytes : Page::bytes)
                        : pool_.take(heap_.resident_room());
+  if (large) {
+    // Before the header is written, which may bring in a whole huge page.
+    held_bytes_ += block_bytes;
+    heap_.return_spare_memory();
+  }
   // The whole block counts already, so making it resident in big steps hides nothing.
   if (huge) madvise(memory, block_bytes, MADV_HUGEPAGE);
   Page& page = *new (memory) Page{.heap = &heap_, .block_bytes = block_bytes, .size_class = size_class};
@@ -144,7 +149,7 @@ Page& Space::add_page(std::uint32_t size_class, std::size_t block_bytes) {
     page.slots = (page_bytes_ - Page::header_bytes) / block_bytes;
     classes_in_use_ |= std::uint64_t{1} << size_class;
   }
-  held_bytes_ += counted_page_bytes(page);
+  if (!large) held_bytes_ += counted_page_bytes(page);
   return page;
 }
 

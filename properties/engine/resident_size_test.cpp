@@ -72,6 +72,14 @@ TEST(ResidentSize, FollowsTheCeilingWhenSmallGarbageGivesWayToALargeBlock) {
       1.05);
 }
 
+TEST(ResidentSize, SparePagesGoBeforeALargeBlockIsFirstTouched) {
+  const auto peak_of = [](const std::string& last) {
+    return peak_resident_bytes("ceiling 4MiB\nrepeat(70000, a = array(a)); a = nil; gc()\n" + last,
+                               ExecutorKind::bytecode, [](Script&) {});
+  };
+  EXPECT_LE(peak_of("string(3MiB)"), peak_of("string(1)") + MiB);
+}
+
 TEST(ResidentSize, FollowsTheCeilingWhileAListWithSideBranchesIsMarked) {
   for (const char* node :
        {"array(list, array(), array(), array())", "array(array(), array(), array(), list)"}) {
