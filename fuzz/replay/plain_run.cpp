@@ -6,6 +6,7 @@
 
 #include "engine/vm/runtime.h"
 #include "fuzz/replay/scenario_files.h"
+#include "system/program_pages.h"
 #include "system/text.h"
 
 namespace coalmine {
@@ -27,13 +28,6 @@ ExecutorKind executor_for(const std::string& flag, const Header& header) {
   if (flag.empty()) return header.executor.value_or(ExecutorKind::bytecode);
   if (const std::optional<ExecutorKind> kind = executor_named(flag)) return *kind;
   throw UsageError(fmt::format("--executor takes tree or bytecode, not '{}'", flag));
-}
-
-// The first error of a process reads half a mebibyte of unwinding tables from the program's files. With that
-// behind it, a refusal needs no memory when there is least, and what a scenario adds is its own doing.
-void rehearse_refusal(const FunctionTable& functions) {
-  const Program program(read_scenario("coalmine 1\nresize(array(), 1000)").body, functions);
-  Runtime(program, {.heap = {.ceiling = 1 << 10}}).run(ExecutorKind::bytecode);
 }
 
 // A call that recursion repeats is printed once.
@@ -58,11 +52,12 @@ Verdict run_plain(const PlainRunOptions& options) try {
       read_scenario_under_ceiling(read_scenario_text(options.file), ceiling_in(options.ceiling));
   const ExecutorKind executor = executor_for(options.executor, scenario.header);
   const StandardFunctions functions;
-  rehearse_refusal(functions);
   const Program program(scenario.body, functions);
   Runtime runtime(program, options_for(scenario.header));
   Charge program_charge(runtime.heap());
   program_charge.add(program_site, scenario.program_bytes);
+  // It makes room for the half mebibyte of unwinding tables that the first error reads.
+  release_program_pages();
   const Outcome outcome = runtime.run(executor);
   if (outcome.ending == Ending::completes) return Verdict::clean;
   print_ending(options.file, outcome);
