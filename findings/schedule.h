@@ -2,6 +2,7 @@
 // hit, never on time, addresses or the order of other sites, so a run replays.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -39,7 +40,8 @@ class Schedule {
   static std::uint64_t site_id(std::string_view name);
 
   // Hits count from 1.
-  static bool is_novel(std::uint64_t hit) { return hit <= 4 || (hit & (hit - 1)) == 0; }
+  // The usual tests for a power of two compile to a slow count of bits.
+  static bool is_novel(std::uint64_t hit) { return hit <= 4 || hit >> std::countr_zero(hit) == 1; }
   Injection decide(std::uint64_t site, std::uint64_t hit) const;
 
   Kind kind() const { return kind_; }

@@ -54,9 +54,11 @@ void* allocate_guarded(const Caller& caller, std::size_t size, Contents contents
     return nullptr;
   // A holder may be any structure of a runtime's own.
   const bool takes_any = is_interpreters || (agent->holders.is_searching() && !heap->has_adapter);
-  if (!takes_any && agent->functions.running_in(*heap) == nullptr) return nullptr;
+  // Only a stack that has passed this test is remembered.
+  StackContext* context = agent->contexts.remembered(caller);
+  if (context == nullptr && !takes_any && agent->functions.running_in(*heap) == nullptr) return nullptr;
   if (!passes_control(agent)) return nullptr;
-  const coalmine_site site{caller, &agent->contexts.of(caller), 1};
+  const coalmine_site site{caller, context != nullptr ? context : &agent->contexts.of(caller), 1};
   return agent->blocks.allocate_guarded(site, size, contents, PageSource::malloc);
 }
 

@@ -47,6 +47,12 @@ class Contexts {
     return *stack->context;
   }
 
+  // Null unless this very stack is remembered.
+  StackContext* remembered(const Caller& caller) {
+    const KnownStacks::Stack* stack = unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
+    return stack != nullptr ? stack->context : nullptr;
+  }
+
   // Saves a second walk, if the function in which `outer` was identified has made this call. Otherwise null.
   StackContext* within(const coalmine_site& outer, const Caller& caller);
 

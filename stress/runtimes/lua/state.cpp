@@ -60,15 +60,14 @@ void* LuaState::allocate(void* self, void* block, std::size_t old_size, std::siz
     was_asked_for_nothing = true;
     return nullptr;
   }
-  const coalmine_caller caller = COALMINE_CALLER();
+  coalmine_site site{COALMINE_CALLER()};
   auto* state = static_cast<LuaState*>(self);
   if (state->names_) state->names_->read_closure();
   if (state->trigger_) state->trigger_->notice();
   if (size == 0) {
-    state->release({block, old_size, 0}, caller);
+    state->release({block, old_size, 0}, site.caller);
     return nullptr;
   }
-  coalmine_site site{caller};
   void* result = state->serve({block, old_size, size}, site);
   state->readable_ = Readable::everything;
   return result;
