@@ -48,6 +48,7 @@ void print_ending(const std::string& file, const Outcome& outcome) {
 }  // namespace
 
 Verdict run_plain(const PlainRunOptions& options) try {
+  release_program_pages();  // room for the file, which is read before its ceiling is known
   const Scenario scenario =
       read_scenario_under_ceiling(read_scenario_text(options.file), ceiling_in(options.ceiling));
   const ExecutorKind executor = executor_for(options.executor, scenario.header);
@@ -56,8 +57,7 @@ Verdict run_plain(const PlainRunOptions& options) try {
   Runtime runtime(program, options_for(scenario.header));
   Charge program_charge(runtime.heap());
   program_charge.add(program_site, scenario.program_bytes);
-  // It makes room for the half mebibyte of unwinding tables that the first error reads.
-  release_program_pages();
+  release_program_pages();  // and for the unwinding tables that the first error reads
   const Outcome outcome = runtime.run(executor);
   if (outcome.ending == Ending::completes) return Verdict::clean;
   print_ending(options.file, outcome);

@@ -52,6 +52,8 @@ std::string read_scenario_text(const fs::path& file) try {
   const Descriptor source(or_throw(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), action));
   or_throw(fcntl(source.number(), F_SETFL, 0), action);
   std::string text;
+  if (fs::is_regular_file(file))
+    text.reserve(std::min<std::size_t>(fs::file_size(file), max_scenario_bytes) + 1);
   std::array<char, 65536> buffer;
   while (const std::size_t wanted = std::min(buffer.size(), max_scenario_bytes + 1 - text.size())) {
     const ssize_t size = or_throw(read(source.number(), buffer.data(), wanted), action);

@@ -57,7 +57,7 @@ TEST_F(Exec, KeepsItsCeilingUnderASweep) {
   EXPECT_EQ(sweep.code, 0) << sweep.errors;
 }
 
-TEST_F(Exec, StaysWithinThePromiseUnderASmallCeilingWithGapsInEveryPageAndADeepStack) {
+TEST_F(Exec, StaysWithinThePromiseUnderASmallCeilingWithGapsInEveryPageADeepStackOrALongFile) {
   write("gaps.scenario", R"(coalmine 1
       ceiling 256KiB
       pair = fn(local(first = arg(0)), local(second = arg(1)), fn(first, second))
@@ -77,6 +77,9 @@ TEST_F(Exec, StaysWithinThePromiseUnderASmallCeilingWithGapsInEveryPageAndADeepS
     return peaks[2];
   };
   EXPECT_LE(median_peak("gaps.scenario"), median_peak("empty.scenario") + 256 * 5 / 4 + 1024);
+
+  write("long.scenario", "coalmine 1\r\nceiling 16KiB\r\n#" + std::string(1'000'000, 'x'));
+  EXPECT_LE(median_peak("long.scenario"), median_peak("empty.scenario") + 16 * 5 / 4 + 1024);
 }
 
 TEST_F(Exec, ChargesALargeProgramAndRejectsOneThatCannotFit) {
