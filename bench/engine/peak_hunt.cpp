@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/children_seconds.h"
 #include "canaries/canary.h"
 #include "fuzz/grammar/mutator.h"
 #include "fuzz/targets/target.h"
@@ -52,15 +53,6 @@ Vocabulary hoarding_vocabulary() {
   return vocabulary;
 }
 
-double seconds_of_children() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
-}
-
 // In bytes. A run that takes too long is ended, and its peak so far counts.
 std::int64_t peak_of(const char* coalmine, const std::string& scenario, std::size_t ceiling) {
   const pid_t child = fork();
@@ -97,12 +89,12 @@ class Hunt {
   Hunt(const char* coalmine, std::size_t ceiling) : coalmine_(coalmine), ceiling_(ceiling) {}
 
   void try_one(Generator& generator, std::uint64_t seed) {
-    const double before = seconds_of_children();
+    const double before = children_seconds();
     const std::string text = print_scenario(breed(generator, seed));
     best_.push_back({peak_of(coalmine_, text, ceiling_), text});
     std::ranges::sort(best_, std::greater{});
     best_.resize(std::min(best_.size(), population));
-    seconds += seconds_of_children() - before;
+    seconds += children_seconds() - before;
     ++runs_;
   }
 
@@ -163,7 +155,7 @@ int main(int count, char** arguments) {
   for (const std::size_t kib : {64, 500, 1024, 4096, 16384}) hunts.emplace_back(arguments[1], kib << 10);
   Generator generator(hoarding_vocabulary());
   std::uint64_t seed = (count > 3 ? std::stoull(arguments[3]) : 1) << 32;
-  while (seconds_of_children() < std::stod(arguments[2]))
+  while (children_seconds() < std::stod(arguments[2]))
     std::ranges::min_element(hunts, {}, &Hunt::seconds)->try_one(generator, ++seed);
   const std::int64_t idle = median_peak_of(arguments[1], "coalmine 1\n", 0);
   return std::ranges::count_if(hunts, [&](Hunt& hunt) { return !hunt.report(idle); }) > 0 ? 1 : 0;

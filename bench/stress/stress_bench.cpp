@@ -3,11 +3,11 @@
 //
 //   stress_bench [WORKLOAD...]      "suite" is the one for --keep-going
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <cmath>
 #include <filesystem>
 
+#include "bench/children_seconds.h"
 #include "bench/row.h"
 #include "bench/stress/idle_api.h"
 #include "bench/stress/suite_bench.h"
@@ -80,15 +80,6 @@ std::vector<WorkloadSet> workload_sets() {
           through_c_api("a tree of 100 MiB, in recursive code that only allocates",
                         {"large_tree", {installed_part("bench/large_tree")}}),
           through_c_api("800 short processes", {"short_pebbles", {file("short_pebbles.sh"), pebble}})};
-}
-
-double children_seconds() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
 std::string measure(const Words& command, Cost& best) {
