@@ -124,8 +124,8 @@ TEST(ResidentSize, StaysWithinThePromiseWhateverNativeMemoryIsHeldOrWasHeldBefor
   const std::size_t idle = peak_of("try(string(1GiB), nil); low_memory(); string(1GiB)");
   for (const char* text : {
            // Scratch space, with the native stack under it.
-           "a = array(); repeat(1000, push(a, 1)); n = 0; f = fn(if(less(n = add(n, 1), 400), sort(a, f), "
-           "do(call(hoard), throw(0)))); call(f)",
+           R"(a = array(); repeat(1000, push(a, 1)); n = 0
+              f = fn(if(less(n = add(n, 1), 400), sort(a, f), do(call(hoard), throw(0)))); call(f))",
            // The native stack, after it has been left.
            "f = fn(each(array(1), f)); try(call(f), nil); call(hoard)",
            // Halves, and the gaps between them.
