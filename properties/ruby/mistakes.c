@@ -274,7 +274,8 @@ static VALUE keep_bytes(UNUSED VALUE self, VALUE string) {
   return Qnil;
 }
 
-static VALUE read_kept_bytes(UNUSED VALUE self) { return rb_str_new_cstr(kept_bytes); }
+/* It reads a byte itself. A watch passes over libc's reads at the edge of a page, where the slot may lie. */
+static VALUE read_kept_bytes(UNUSED VALUE self) { return *kept_bytes ? rb_str_new_cstr(kept_bytes) : Qnil; }
 
 /* Correct in both builds: it has more arguments than there are registers. */
 static VALUE gather(UNUSED VALUE self, VALUE a, VALUE b, VALUE c, VALUE d, VALUE e, VALUE f, VALUE g,
