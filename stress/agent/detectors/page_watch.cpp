@@ -42,15 +42,11 @@ ProgramsHandlers read_handlers() {
   return handlers;
 }
 
-constexpr std::uint64_t all_but_faults = [] {
+constexpr SignalMask all_but_faults = [] {
   std::uint64_t mask = ~std::uint64_t{0};
   for (const int signal : fault_signals) mask &= ~(std::uint64_t{1} << (signal - 1));
   return mask;
 }();
-
-void change_mask(int how, std::uint64_t mask, std::uint64_t* before) {
-  syscall(SYS_rt_sigprocmask, how, &mask, before, sizeof mask);
-}
 
 // Libunwind reads the loader's record of each library with every signal blocked, so a fault there is fatal.
 bool holds_loaders_record(std::uintptr_t page) {
@@ -136,7 +132,7 @@ void PageWatch::enter() {
 // A handler that ran now would make its system calls undiverted, so signals wait.
 void PageWatch::pause() {
   system_calls_blocked_ = 0;
-  change_mask(SIG_BLOCK, all_but_faults, &programs_mask_);
+  set_signal_mask(SIG_BLOCK, all_but_faults, &programs_mask_);
   is_paused_ = true;
 }
 
@@ -156,7 +152,7 @@ void PageWatch::resume() {
   sigset_t pending;
   // One that has waited is about to be delivered.
   if (is_open() && (sigpending(&pending) != 0 || sigisemptyset(&pending) == 0)) close();
-  change_mask(SIG_SETMASK, programs_mask_, nullptr);
+  set_signal_mask(SIG_SETMASK, programs_mask_, nullptr);
   system_calls_blocked_ = is_open() ? 1 : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "stress/agent/detectors/watched_slots.h"
+#include "stress/agent/machine/traps.h"
 
 namespace coalmine::stress {
 
@@ -33,8 +34,6 @@ class PageWatch {
   bool absorbs(const siginfo_t& signal, ucontext_t& interrupted, std::optional<StaleAccess>& stale);
 
  private:
-  using SignalMask = std::uint64_t;  // as the kernel has it
-
   struct Page {
     std::uintptr_t start;
     std::size_t size;  // more than a page for the middle of a large slot, which has no neighbours

@@ -40,7 +40,7 @@ class Contexts {
   // Behind an allocator that fills all eight frames, that is the only sign of new code.
   [[gnu::always_inline]] StackContext& of(const Caller& caller, std::uint64_t key = 0,
                                           bool* has_new_caller = nullptr) {
-    KnownStacks::Stack* stack = unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
+    KnownStacks::Stack* stack = known_stack(caller);
     if (stack == nullptr) return walk(caller, key, has_new_caller);
     const std::uint64_t id = id_of(stack->hash, key);
     if (stack->context->id != id) stack->context = &recall(id, caller);
@@ -49,7 +49,7 @@ class Contexts {
 
   // Null unless this very stack is remembered.
   StackContext* remembered(const Caller& caller) {
-    const KnownStacks::Stack* stack = unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
+    const KnownStacks::Stack* stack = known_stack(caller);
     return stack != nullptr ? stack->context : nullptr;
   }
 
@@ -61,6 +61,10 @@ class Contexts {
   std::uint64_t inner_site_of(const Caller& caller);
 
  private:
+  [[gnu::always_inline]] KnownStacks::Stack* known_stack(const Caller& caller) {
+    return unloads_ == unwinder_.unloads() ? stacks_.find(caller) : nullptr;
+  }
+
   // 0 means none.
   static std::uint64_t id_of(std::uint64_t hash, std::uint64_t key) {
     return (hash + key * 0x9e3779b97f4a7c15) | 1;
